@@ -1,0 +1,108 @@
+"""Game records to a dataset, on all cores and in flat memory."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from functools import partial
+
+import pyarrow as pa
+from tqdm.auto import tqdm
+
+from goformer._commands import command_line
+from goformer._files import StrPath
+from goformer._workers import available_cores, ordered_map
+from goformer.data.schema import SCHEMA, from_row, to_row
+from goformer.data_scripts.filters import GameFilter
+from goformer.data_scripts.sources import Item, fingerprint, inherited_credits, items
+from goformer.data_scripts.writer import BuildReport, open_writer
+from goformer.records import Game, Rejection
+from goformer.records.reading import read_entry
+
+_CHUNK_ITEMS, _CHUNK_BYTES = 250, 2**20  # a worker's task ends at whichever comes first
+_GAMES_PER_COMMIT = 10_000
+
+
+def build_dataset(
+    sources: StrPath | Iterable[StrPath],
+    output: StrPath,
+    *,
+    keep: GameFilter | None = None,
+    text_column: str = "text",
+    credit: Sequence[str] | str = (),
+    license: str | None = None,
+    workers: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> BuildReport:
+    """Write the games in `sources` as a dataset. An interrupted build resumes when repeated.
+
+    Bad games are skipped, and listed in `rejected.jsonl` in the output.
+
+    Args:
+        sources: record files, folders, archives, `-`, datasets to merge, and Hub datasets.
+        keep: which games to keep. Its `size` is also that of any PGN text.
+        text_column: the column of PGN text in a Hub dataset of another format.
+        credit: where the games came from, for the card.
+        license: a Hub licence id such as `cc0-1.0`, for the card.
+        workers: processes to use; by default one a core.
+    """
+    names = [os.fspath(s) for s in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+    keep = keep or GameFilter()
+    credits = [credit] if isinstance(credit, str) else list(credit)
+    options = {name.replace("_", "-"): value for name, value in asdict(keep).items()}
+    options["text-column"] = None if text_column == "text" else text_column
+    job = options | {"sources": [fingerprint(name) for name in names]}
+    inherited = inherited_credits(names)
+    with open_writer(output, job, overwrite) as writer:
+        everything = itertools.chain.from_iterable(items(name, text_column) for name in names)
+        chunks = itertools.islice(_chunks(everything), writer.position, None)
+        results = ordered_map(partial(_convert, keep=keep), chunks, workers or available_cores())
+        position, committed = writer.position, writer.report.read
+        with tqdm(unit=" games", initial=committed, disable=not progress, leave=False) as bar:
+            for result in results:
+                writer.add(*result)
+                position += 1
+                bar.update(writer.report.read - bar.n)
+                if writer.report.read - committed >= _GAMES_PER_COMMIT:
+                    writer.commit(position)
+                    committed = writer.report.read
+        writer.commit(position)
+        options |= {"credit": credits, "license": license}
+        command = command_line(["data", "build", *names, "-o", os.fspath(output)], options)
+        return writer.finish(command, inherited + credits, license)
+
+
+def _chunks(stream: Iterable[Item]) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
+    size = 0
+    for item in stream:
+        chunk.append(item)
+        size += len(item[1]) if isinstance(item[1], bytes | str) else 0
+        if len(chunk) == _CHUNK_ITEMS or size >= _CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _convert(chunk: list[Item], keep: GameFilter) -> tuple[pa.Table, int, list[Rejection]]:
+    """A chunk's rows, the number of games filtered out, and the rejections."""
+    tables, rows, filtered, rejections = [], [], 0, []
+    for name, content in chunk:
+        outcomes: Iterable[Game | Rejection]
+        if isinstance(content, dict):
+            outcomes = [from_row(content)]
+        else:
+            outcomes = read_entry(name, content, keep.size or 19)
+        for outcome in outcomes:
+            if isinstance(outcome, Rejection):
+                rejections.append(outcome)
+            elif keep(outcome):
+                rows.append(to_row(outcome))
+            else:
+                filtered += 1
+            if len(rows) > _CHUNK_ITEMS:  # a large collection is far smaller as Arrow
+                tables.append(pa.Table.from_pylist(rows, SCHEMA))
+                rows = []
+    return pa.concat_tables([*tables, pa.Table.from_pylist(rows, SCHEMA)]), filtered, rejections

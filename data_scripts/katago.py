@@ -1,0 +1,106 @@
+"""KataGo's analysis engine as a source of moves and final ownership."""
+
+import json
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from goformer._files import StrPath
+from goformer._process import LineProcess
+from goformer.errors import EngineError
+from goformer.records.game import Game
+from goformer.rules import to_index
+
+_INSTALL = "install it with `conda install -c conda-forge katago` or `brew install katago`"
+_SMALL_NETWORK = "etc/conda/test-files/katago/*/cpp/tests/models/g170-b6c96-*.bin.gz"
+_SETTINGS = {
+    "numAnalysisThreads": 1,
+    "numSearchThreads": 1,
+    "numEigenThreadsPerModel": 1,
+    "nnMaxBatchSize": 1,
+    "nnCacheSizePowerOfTwo": 16,
+    "nnRandomize": "false",
+    "reportAnalysisWinratesAs": "BLACK",
+}
+
+
+@dataclass(frozen=True)
+class KataGoAnalysis:
+    policy: np.ndarray  # [size * size + 1] by index; visit shares if it searched
+    ownership: np.ndarray  # [size, size], from +1 (Black) to -1 (White)
+
+
+class KataGo:
+    """A running KataGo, on one thread, for boards up to `size`.
+
+    The program is `executable`, `$KATAGO` or `katago` on the path. The network is `network`,
+    `$KATAGO_NETWORK` or the small g170 b6c96 that conda-forge's package holds.
+    """
+
+    def __init__(
+        self,
+        size: int = 19,
+        *,
+        executable: StrPath | None = None,
+        network: StrPath | None = None,
+        visits: int = 1,
+    ) -> None:
+        program, self.network = find_katago(executable, network)
+        self._visits = visits
+        self._folder = tempfile.TemporaryDirectory()
+        # A buffer no larger than the board makes 9×9 four times as fast.
+        settings = _SETTINGS | {f"maxBoard{axis}SizeForNNBuffer": size for axis in "XY"}
+        config = Path(self._folder.name, "analysis.cfg")
+        config.write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
+        command = [program, "analysis", "-config", str(config), "-model", str(self.network)]
+        self._process = LineProcess(command, timeout=600)
+
+    def analyze(self, game: Game) -> KataGoAnalysis:
+        record = game.to_dict()
+        query = {
+            "id": "",
+            "rules": "chinese-ogs",  # area scoring with positional superko
+            "komi": round(2 * game.scoring_komi) / 2,
+            "boardXSize": game.size,
+            "boardYSize": game.size,
+            "initialStones": [[side, at] for side in "BW" for at in record["setup"][side]],
+            "initialPlayer": game.moves[0].color if game.moves else game.turn,
+            "moves": record["moves"],
+            "maxVisits": self._visits,
+            "includePolicy": True,
+            "includeOwnership": True,
+        }
+        self._process.send(json.dumps(query))
+        while "warning" in (reply := json.loads(self._process.receive())):
+            pass
+        if "error" in reply:
+            raise EngineError(f"KataGo refused the game: {reply['error']}")
+        policy = np.maximum(reply["policy"], 0.0)  # illegal moves are -1
+        if reply["moveInfos"]:
+            policy[:] = 0
+            for move in reply["moveInfos"]:
+                policy[to_index(move["move"], game.size)] = move["visits"]
+        ownership = np.reshape(reply["ownership"], (game.size, game.size))
+        return KataGoAnalysis(policy / policy.sum(), ownership)
+
+    def close(self) -> None:
+        self._process.close()
+        self._folder.cleanup()
+
+
+def find_katago(executable: StrPath | None, network: StrPath | None) -> tuple[str, Path]:
+    name = os.fspath(executable or os.environ.get("KATAGO") or "katago")
+    program = shutil.which(name)
+    if not program:
+        raise EngineError(f"KataGo was not found as {name!r}: {_INSTALL}, or set $KATAGO")
+    if chosen := network or os.environ.get("KATAGO_NETWORK"):
+        if not Path(chosen).is_file():
+            raise EngineError(f"the KataGo network {chosen} does not exist")
+        return program, Path(chosen)
+    for packaged in Path(program).resolve().parent.parent.glob(_SMALL_NETWORK):
+        return program, packaged
+    raise EngineError("KataGo needs a network: get one from katagotraining.org and pass --network")

@@ -1,0 +1,83 @@
+"""An outside program that speaks in lines, and that may crash or hang at any time."""
+
+import contextlib
+import queue
+import subprocess
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import IO
+
+from goformer.errors import EngineError
+
+
+class LineProcess:
+    """Starts `command` without a shell. Every failure is an `EngineError`."""
+
+    def __init__(self, command: Sequence[str], timeout: float) -> None:
+        self._name, self._timeout = command[0], timeout
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            raise EngineError(f"cannot start {self._name}: {error.strerror}") from None
+        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._last_log: deque[str | None] = deque(maxlen=2)
+        _drain(self._process.stdout, self._lines.put)
+        self._log_reader = _drain(self._process.stderr, self._last_log.append)
+
+    def send(self, line: str) -> None:
+        assert self._process.stdin
+        try:
+            self._process.stdin.write(line + "\n")
+            self._process.stdin.flush()
+        except (OSError, ValueError):
+            raise self._crash() from None
+
+    def receive(self) -> str:
+        try:
+            line = self._lines.get(timeout=self._timeout)
+        except queue.Empty:
+            self._process.kill()
+            self.close()
+            raise EngineError(f"{self._name} gave no answer in {self._timeout:g} s") from None
+        if line is None:
+            raise self._crash()
+        return line
+
+    def close(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+        try:
+            self._process.wait(timeout=2)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _crash(self) -> EngineError:
+        self.close()
+        self._log_reader.join(timeout=1)
+        said = "".join(f": {line}" for line in list(self._last_log) if line)
+        return EngineError(f"{self._name} stopped with status {self._process.returncode}{said}")
+
+
+def _drain(stream: IO[str] | None, deliver: Callable[[str | None], None]) -> threading.Thread:
+    """Deliver each line of `stream`, and then `None`, from a thread."""
+
+    def read() -> None:
+        assert stream
+        with stream:
+            for line in stream:
+                deliver(line.rstrip("\r\n"))
+        deliver(None)
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,62 @@
+"""Worker processes that do not outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from typing import TypeVar
+
+from loky import ProcessPoolExecutor, cpu_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def available_cores() -> int:
+    return int(cpu_count())
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    parent = multiprocessing.parent_process()
+    parent_id = parent.pid if parent else os.getppid()
+
+    def watch() -> None:
+        while not threading.Event().wait(0.5):
+            if os.getppid() != parent_id:
+                os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def process_pool(workers: int) -> ProcessPoolExecutor:
+    """loky's workers, unlike the standard library's, need no `if __name__ == "__main__"` guard."""
+    return ProcessPoolExecutor(workers, initializer=_start_worker, env={"OMP_NUM_THREADS": "1"})
+
+
+def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+    """`map` on several processes that reads only a few items ahead.
+
+    The first item is done here, so that a small job starts no process.
+    """
+    items = iter(items)
+    for item in items:
+        yield function(item)
+        if workers > 1:
+            break
+    else:
+        return
+    pool = process_pool(workers)
+    running: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(kill_workers=bool(running))

@@ -1,0 +1,204 @@
+"""One game of Go, whatever file it came from."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from goformer.errors import GoformerError
+from goformer.rules import Board, Color, Move, index_maps, to_index, to_vertex
+
+DEFAULT_KOMI = 7.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Game:
+    """The main line of a game, and what its record says about it. A game never changes.
+
+    >>> game = Game(size=9, komi=7.5).play("E5", "C3")
+    >>> game.turn, game.to_pgn(), game.upto(1).to_dict()["moves"]
+    (<Color.BLACK: 'B'>, '1. Ee Cc', [['B', 'E5']])
+
+    Attributes:
+        moves: usually of alternating colours, but a side may move twice.
+        setup_black, setup_white: indices of the stones that stand before the first move.
+        komi: `None` if the record gives none. Players then assume 7.5, or 0.5 with a handicap.
+        result: as in SGF (`B+R`, `W+6.5`, `B+`, `0`), or the record's words if they name no winner.
+        black_rank, white_rank: `4k`, `2d` or `9p`, or the record's words if they name no rank.
+        date: `YYYY`, `YYYY-MM` or `YYYY-MM-DD`.
+        ownership: each point's final owner by index: +1 Black, -1 White, 0 neither.
+        to_play: the side to move after the last move, where that is not the usual one.
+    """
+
+    size: int = 19
+    moves: tuple[Move, ...] = ()
+    setup_black: tuple[int, ...] = ()
+    setup_white: tuple[int, ...] = ()
+    komi: float | None = None
+    result: str | None = None
+    black: str | None = None
+    white: str | None = None
+    black_rank: str | None = None
+    white_rank: str | None = None
+    date: str | None = None
+    source: str | None = field(default=None, compare=False)
+    ownership: tuple[int, ...] | None = field(default=None, repr=False)
+    to_play: Color | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def winner(self) -> Color | None:
+        if self.result and self.result[:2] in ("B+", "W+"):
+            return Color(self.result[0])
+        return None
+
+    @property
+    def handicap(self) -> int:
+        """The number of setup stones if they are all Black's, and otherwise 0."""
+        return 0 if self.setup_white else len(self.setup_black)
+
+    @property
+    def turn(self) -> Color:
+        """The side to move after the last move."""
+        if self.to_play:
+            return Color(self.to_play)
+        if self.moves:
+            return Color(self.moves[-1].color).opponent
+        return Color.WHITE if self.handicap else Color.BLACK
+
+    @property
+    def passes(self) -> int:
+        """The number of passes in a row that the game ends with. Two end a game."""
+        count = 0
+        while count < len(self.moves) and self.moves[-1 - count].point == self.size**2:
+            count += 1
+        return count
+
+    @property
+    def scoring_komi(self) -> float:
+        """`komi`, or the usual one if it is unknown."""
+        if self.komi is not None:
+            return self.komi
+        return 0.5 if self.handicap else DEFAULT_KOMI
+
+    @property
+    def id(self) -> str:
+        """A hash of size, setup and moves, less trailing passes, that no symmetry changes."""
+        maps = index_maps(self.size)
+        moves = self.moves[: len(self.moves) - self.passes]
+        colors, points = zip(*moves, strict=True) if moves else ((), ())
+        parts = [maps.take(np.array(points, np.intp), axis=1)]
+        parts += [np.sort(maps[:, list(at)]) for at in (self.setup_black, self.setup_white) if at]
+        smallest = min(map(np.ndarray.tobytes, np.concatenate(parts, axis=1).astype("<i2")))
+        header = f"{self.size} {len(self.setup_black)} {len(self.setup_white)} {''.join(colors)} "
+        return hashlib.blake2b(header.encode() + smallest, digest_size=16).hexdigest()
+
+    def board(self) -> Board:
+        """The final position. Raises `IllegalMoveError` if the moves cannot be played."""
+        board = Board(self.size, self.setup_black, self.setup_white)
+        board.replay(self.moves)
+        if self.to_play:
+            board.turn = self.to_play
+        return board
+
+    def play(self, *moves: int | str) -> "Game":
+        """This game with more moves, each a vertex or an index, which must be legal."""
+        board = self.board()
+        for move in moves:
+            board.push(move)
+        return replace(self, moves=board.moves, ownership=None, to_play=None) if moves else self
+
+    def upto(self, count: int) -> "Game":
+        """The game after its first `count` moves, with no result."""
+        if not 0 <= count <= len(self.moves):
+            raise GoformerError(f"there is no move {count}: the game has {len(self.moves)} moves")
+        turn = self.moves[count].color if count < len(self.moves) else self.to_play
+        return replace(self, moves=self.moves[:count], result=None, ownership=None, to_play=turn)
+
+    def transformed(self, symmetry: int) -> "Game":
+        """The game under one of the board's eight symmetries."""
+        target = index_maps(self.size)[symmetry].tolist()
+        ownership = self.ownership
+        if ownership is not None:
+            ownership = tuple(owner for _, owner in sorted(zip(target, ownership, strict=False)))
+        return replace(
+            self,
+            moves=tuple(Move(color, target[point]) for color, point in self.moves),
+            setup_black=tuple(sorted(target[point] for point in self.setup_black)),
+            setup_white=tuple(sorted(target[point] for point in self.setup_white)),
+            ownership=ownership,
+        )
+
+    def color_of(self, player: str) -> Color | None:
+        """The side that `player` took, ignoring case, or `None`."""
+        for color, name in (Color.BLACK, self.black), (Color.WHITE, self.white):
+            if name and name.casefold() == player.strip().casefold():
+                return color
+        return None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `goformer convert --to json` prints. Points are vertices."""
+        setup = {"B": self.setup_black, "W": self.setup_white}
+        return {
+            "size": self.size,
+            "komi": self.komi,
+            "winner": self.winner and self.winner.value,
+            **{name: getattr(self, name) for name in TEXT_FIELDS},
+            "handicap": self.handicap,
+            "setup": {side: [to_vertex(p, self.size) for p in at] for side, at in setup.items()},
+            "moves": [[str(color), to_vertex(point, self.size)] for color, point in self.moves],
+            "ownership": self.ownership and list(self.ownership),
+        }
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Game":
+        """The inverse of `to_dict`. Every key is optional."""
+        size, setup = fields.get("size", 19), fields.get("setup", {})
+        return cls(
+            size=size,
+            moves=tuple(Move(Color(c), to_index(v, size)) for c, v in fields.get("moves", ())),
+            setup_black=tuple(sorted(to_index(vertex, size) for vertex in setup.get("B", ()))),
+            setup_white=tuple(sorted(to_index(vertex, size) for vertex in setup.get("W", ()))),
+            komi=fields.get("komi"),
+            ownership=tuple(fields["ownership"]) if fields.get("ownership") else None,
+            **{name: fields.get(name) for name in TEXT_FIELDS},
+        )
+
+    # The formats import this module, so these methods import them late.
+
+    def to_pgn(self) -> str:
+        from goformer.records.pgn import write_pgn
+
+        return write_pgn(self)
+
+    def to_sgf(self) -> str:
+        from goformer.records.sgf_writer import write_sgf
+
+        return write_sgf(self)
+
+    @classmethod
+    def from_pgn(cls, text: str, size: int = 19) -> "Game":
+        """Read PGN text such as `1. >Dp Ra 2. >`, and check that its moves are legal."""
+        from goformer.records.pgn import read_pgn
+
+        game = read_pgn(text, size)
+        game.board()
+        return game
+
+    @classmethod
+    def from_sgf(cls, text: str | bytes) -> "Game":
+        """Read the first game of an SGF text, and check that its moves are legal."""
+        from goformer.records.reading import parse_games
+
+        return next(parse_games(text))
+
+    def _repr_svg_(self) -> str:
+        return self.board()._repr_svg_()
+
+
+TEXT_FIELDS = ("result", "black", "white", "black_rank", "white_rank", "date", "source")
+
+
+def result_of(score: float) -> str:
+    """The SGF result for Black's lead of `score` points."""
+    return f"{'B' if score > 0 else 'W'}+{abs(score):g}" if score else "0"

@@ -1,0 +1,17 @@
+"""The board, legality, scoring and symmetries."""
+
+from goformer.rules.board import Board
+from goformer.rules.coordinates import Color, Move, to_index, to_vertex
+from goformer.rules.handicap import handicap_points
+from goformer.rules.symmetry import index_maps, transform
+
+__all__ = [
+    "Board",
+    "Color",
+    "Move",
+    "handicap_points",
+    "index_maps",
+    "to_index",
+    "to_vertex",
+    "transform",
+]

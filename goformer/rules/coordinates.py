@@ -1,0 +1,93 @@
+"""Colours, moves and the names of points.
+
+An *index* is `row * size + column` with row 0 at the top; `size * size` is a pass. A *vertex* is
+the name that people and GTP use, such as `D16`: there is no column I, and rows count upward.
+"""
+
+import operator
+import re
+from enum import StrEnum
+from functools import cache
+from typing import NamedTuple
+
+from goformer.errors import GoformerError, InvalidMoveError
+from goformer.rules._kernel import MAX_SIZE
+
+MIN_SIZE = 2
+COLUMNS = "ABCDEFGHJKLMNOPQRST"
+_VERTEX = re.compile(r"([A-HJ-Z])([0-9]{1,2})")
+
+
+class Color(StrEnum):
+    """A side. It equals its letter, so `"B"` serves wherever `Color.BLACK` does."""
+
+    BLACK = "B"
+    WHITE = "W"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Color":
+        for color in cls:
+            if str(value).upper() in (color.value, color.name):
+                return color
+        raise GoformerError(f"{value!r} is not a colour; use B or W")
+
+    @property
+    def opponent(self) -> "Color":
+        return Color.WHITE if self is Color.BLACK else Color.BLACK
+
+    @property
+    def sign(self) -> int:
+        """+1 for Black and -1 for White, as in `Board.stones`."""
+        return 1 if self is Color.BLACK else -1
+
+
+class Move(NamedTuple):
+    """A stone of `color` on the index `point`, or a pass if `point` is `size * size`."""
+
+    color: Color
+    point: int
+
+
+@cache
+def all_moves(size: int) -> dict[str, tuple[Move, ...]]:
+    """Each colour's moves by index. Readers share these, which is faster than making new ones."""
+    return {color: tuple(Move(color, point) for point in range(size * size + 1)) for color in Color}
+
+
+def check_size(size: int) -> None:
+    if not MIN_SIZE <= size <= MAX_SIZE:
+        raise GoformerError(f"board size {size} is not between {MIN_SIZE} and {MAX_SIZE}")
+
+
+def to_index(move: int | str, size: int) -> int:
+    """The index of a vertex. An index is checked and returned.
+
+    >>> to_index("D16", 19), to_index("pass", 19)
+    (60, 361)
+    """
+    if not isinstance(move, str):
+        if not 0 <= operator.index(move) <= size * size:
+            raise InvalidMoveError(f"index {move} is off the {size}×{size} board")
+        return operator.index(move)
+    name = move.strip().upper()
+    if name == "PASS":
+        return size * size
+    match = _VERTEX.fullmatch(name)
+    if not match:
+        raise InvalidMoveError(f"{move!r} is not a vertex such as D4 (there is no column I)")
+    column, line = COLUMNS.find(match[1]), int(match[2])
+    if not (0 <= column < size and 1 <= line <= size):
+        raise InvalidMoveError(f"{name} is off the {size}×{size} board")
+    return (size - line) * size + column
+
+
+def to_vertex(index: int, size: int) -> str:
+    """The vertex of an index.
+
+    >>> to_vertex(60, 19)
+    'D16'
+    """
+    if to_index(index, size) == size * size:
+        return "pass"
+    row, column = divmod(index, size)
+    return f"{COLUMNS[column]}{size - row}"

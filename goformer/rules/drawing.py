@@ -1,0 +1,47 @@
+"""A position as text and as SVG."""
+
+import numpy as np
+
+from goformer.rules.coordinates import COLUMNS
+from goformer.rules.handicap import star_points
+
+
+def to_text(stones: np.ndarray) -> str:
+    """Black is `X`, White is `O`, and `+` is an empty star point."""
+    size = len(stones)
+    marks = np.array([".", "X", "O"])[stones.ravel()]
+    marks[[point for point in star_points(size) if marks[point] == "."]] = "+"
+    letters = "   " + " ".join(COLUMNS[:size])
+    rows = [
+        f"{size - row:2} {' '.join(line)} {size - row}"
+        for row, line in enumerate(marks.reshape(size, size))
+    ]
+    return "\n".join([letters, *rows, letters])
+
+
+def to_svg(stones: np.ndarray, last: int | None = None) -> str:
+    """A board with coordinates, and a ring on the stone at index `last`."""
+    size = len(stones)
+    span, end = size + 1.4, size - 1
+    parts = [f'<rect x="-1.4" y="-1" width="{span}" height="{span}" rx=".2" fill="#e3b968"/>']
+    for line in range(size):
+        parts += [
+            f'<path d="M0 {line}H{end}M{line} 0V{end}" stroke="#4a3714" stroke-width=".035"/>',
+            f'<text x="{line}" y="{size + 0.05}">{COLUMNS[line]}</text>',
+            f'<text x="-.95" y="{line + 0.15}">{size - line}</text>',
+        ]
+
+    def circle(point: int, radius: float, style: str) -> str:
+        return f'<circle cx="{point % size}" cy="{point // size}" r="{radius}" {style}/>'
+
+    parts += [circle(point, 0.1, 'fill="#4a3714"') for point in star_points(size)]
+    for point in np.flatnonzero(stones).tolist():
+        fill, ring = ("#1b1b1b", "#fff") if stones.flat[point] > 0 else ("#fafafa", "#000")
+        parts.append(circle(point, 0.47, f'fill="{fill}" stroke="#333" stroke-width=".03"'))
+        if point == last:
+            parts.append(circle(point, 0.22, f'fill="none" stroke="{ring}" stroke-width=".07"'))
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1.4 -1 {span} {span}" '
+        f'width="{round(24 * span)}" font-size=".42" font-family="sans-serif" '
+        f'text-anchor="middle" fill="#4a3714">{"".join(parts)}</svg>'
+    )
