@@ -15,10 +15,12 @@ from goformer.errors import GoformerError
 StrPath = str | os.PathLike[str]
 
 
-def refuse_existing(path: Path, overwrite: bool) -> None:
+def refuse_existing(
+    path: Path, overwrite: bool, hint: str = "choose another name or pass --overwrite"
+) -> None:
     is_empty_folder = path.is_dir() and not any(path.iterdir())
     if path.exists() and not is_empty_folder and not overwrite:
-        raise GoformerError(f"{path} already exists; choose another name or pass --overwrite")
+        raise GoformerError(f"{path} already exists; {hint}")
 
 
 @contextmanager
@@ -58,7 +60,7 @@ def claimed(folder: Path, job: dict[str, Any], overwrite: bool = False) -> Itera
     job = json.loads(json.dumps(job))
     description = folder / "job.json"
     if not description.exists():
-        refuse_existing(folder, overwrite=False)
+        refuse_existing(folder, False, "it holds other files, so choose another name")
     folder.mkdir(parents=True, exist_ok=True)
     if not description.exists():
         write_json(description, job)

@@ -4,6 +4,7 @@ import contextlib
 import queue
 import subprocess
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import IO
@@ -41,15 +42,21 @@ class LineProcess:
             raise self._crash() from None
 
     def receive(self) -> str:
-        try:
-            line = self._lines.get(timeout=self._timeout)
-        except queue.Empty:
-            self._process.kill()
-            self.close()
-            raise EngineError(f"{self._name} gave no answer in {self._timeout:g} s") from None
-        if line is None:
-            raise self._crash()
-        return line
+        return self.receive_until(lambda line: True)
+
+    def receive_until(self, is_wanted: Callable[[str], bool]) -> str:
+        """The first wanted line. Chatter before it does not put off the timeout."""
+        deadline = time.monotonic() + self._timeout
+        with contextlib.suppress(queue.Empty):
+            while (left := deadline - time.monotonic()) > 0:
+                line = self._lines.get(timeout=left)
+                if line is None:
+                    raise self._crash()
+                if is_wanted(line):
+                    return line
+        self._process.kill()
+        self.close()
+        raise EngineError(f"{self._name} gave no answer in {self._timeout:g} s")
 
     def close(self) -> None:
         assert self._process.stdin

@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from datasets import DatasetDict, IterableDatasetDict
 
 
+def dataset_metadata(name: StrPath) -> dict[str, Any]:
+    """The format version, credits and split sizes in a dataset's card."""
+    return card_metadata(dataset_folder(name, ()) / "README.md")
+
+
 def is_dataset(path: Path) -> bool:
     return (path / "README.md").is_file() and any(path.glob("data/*.parquet"))
 
@@ -45,15 +50,14 @@ def dataset_folder(name: StrPath, files: Sequence[str] = ("*",)) -> Path:
         raise DatasetError(f"{name} is not a dataset: make one with `goformer data build`")
     else:
         raise DatasetError(f"{name} does not exist")
-    version = card_metadata(folder).get("format_version", FORMAT_VERSION)
+    version = card_metadata(folder / "README.md").get("format_version", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise DatasetError(f"{name} has dataset format {version}; upgrade goformer to open it")
     return folder
 
 
-def card_metadata(folder: Path) -> dict[str, Any]:
+def card_metadata(card: Path) -> dict[str, Any]:
     """The `goformer` section of a card's YAML header, or nothing."""
-    card = folder / "README.md"
     parts = f"\n{card.read_text(encoding='utf-8')}".split("\n---\n") if card.exists() else []
     try:
         header = yaml.safe_load(parts[1]) if len(parts) > 2 else None

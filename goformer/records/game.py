@@ -115,6 +115,14 @@ class Game:
         turn = self.moves[count].color if count < len(self.moves) else self.to_play
         return replace(self, moves=self.moves[:count], result=None, ownership=None, to_play=turn)
 
+    def continues(self, earlier: "Game") -> bool:
+        """Whether this is `earlier`, with the same komi and perhaps more moves."""
+        ours, theirs = (
+            (game.size, game.setup_black, game.setup_white, game.scoring_komi)
+            for game in (self, earlier)
+        )
+        return ours == theirs and self.moves[: len(earlier.moves)] == earlier.moves
+
     def transformed(self, symmetry: int) -> "Game":
         """The game under one of the board's eight symmetries."""
         target = index_maps(self.size)[symmetry].tolist()
@@ -132,7 +140,7 @@ class Game:
     def color_of(self, player: str) -> Color | None:
         """The side that `player` took, ignoring case, or `None`."""
         for color, name in (Color.BLACK, self.black), (Color.WHITE, self.white):
-            if name and name.casefold() == player.strip().casefold():
+            if is_player(name, player):
                 return color
         return None
 
@@ -197,6 +205,10 @@ class Game:
 
 
 TEXT_FIELDS = ("result", "black", "white", "black_rank", "white_rank", "date", "source")
+
+
+def is_player(name: str | None, player: str) -> bool:
+    return bool(name and name.casefold() == player.strip().casefold())
 
 
 def result_of(score: float) -> str:

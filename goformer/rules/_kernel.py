@@ -56,6 +56,11 @@ LIBERTY = 1 | _cells << _SUM_SHIFT | _cells**2 << _SQUARES_SHIFT
 _ZOBRIST = np.random.default_rng(19).integers(1, 2**63, size=(3, CELLS))
 
 
+def by_point(by_cell: np.ndarray, size: int) -> np.ndarray:
+    """The `[size, size]` view of an array of cells."""
+    return by_cell[: (size + 1) * STRIDE].reshape(-1, STRIDE)[1:, 1 : size + 1]
+
+
 @inlined
 def beside(cell: int, step: int) -> int:
     # The mask changes nothing, but proves to the compiler that the index is not negative.

@@ -76,8 +76,7 @@ class Board:
     @property
     def stones(self) -> np.ndarray:
         """`[size, size]` of int8: +1 for Black, -1 for White and 0 for empty."""
-        rows = self._position["color"][0, : (self.size + 1) * _kernel.STRIDE]
-        return _SIGNS[rows.reshape(-1, _kernel.STRIDE)[1:, 1 : self.size + 1]]
+        return _SIGNS[_kernel.by_point(self._position["color"][0], self.size)]
 
     def push(self, move: int | str, color: Color | str | None = None) -> None:
         """Play a move for `color`, by default the side to move, or raise `IllegalMoveError`."""

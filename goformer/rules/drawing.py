@@ -1,16 +1,20 @@
 """A position as text and as SVG."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from goformer.rules.coordinates import COLUMNS
 from goformer.rules.handicap import star_points
 
 
-def to_text(stones: np.ndarray) -> str:
-    """Black is `X`, White is `O`, and `+` is an empty star point."""
+def to_text(stones: np.ndarray, labels: Mapping[int, str] | None = None) -> str:
+    """Black is `X`, White is `O` and a star point `+`. `labels` are characters for empty points."""
     size = len(stones)
     marks = np.array([".", "X", "O"])[stones.ravel()]
-    marks[[point for point in star_points(size) if marks[point] == "."]] = "+"
+    for point, label in (dict.fromkeys(star_points(size), "+") | dict(labels or {})).items():
+        if point < stones.size and not stones.flat[point]:
+            marks[point] = label
     letters = "   " + " ".join(COLUMNS[:size])
     rows = [
         f"{size - row:2} {' '.join(line)} {size - row}"

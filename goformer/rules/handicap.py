@@ -1,5 +1,7 @@
 """Star points, and the fixed handicap placement of GTP 2."""
 
+import numpy as np
+
 from goformer.errors import GoformerError
 
 
@@ -22,6 +24,20 @@ def handicap_points(size: int, stones: int) -> list[int]:
     else:
         points = (corners + sides)[:stones]
     return [row * size + column for row, column in points]
+
+
+def free_handicap_points(size: int, stones: int) -> list[int]:
+    """The fixed points first, then each stone as far as it can be from the rest and the edge."""
+    fixed = min(stones, max_handicap(size))
+    points = handicap_points(size, fixed) if fixed else []
+    rows, columns = np.divmod(np.arange(size * size), size)
+    room = 2.0 * np.min([rows + 1, columns + 1, size - rows, size - columns], axis=0) - 1.5
+    for number in range(stones):
+        if number == len(points):
+            points.append(int(room.argmax()))
+        row, column = divmod(points[number], size)
+        room = np.minimum(room, np.hypot(rows - row, columns - column))
+    return points
 
 
 def star_points(size: int) -> list[int]:

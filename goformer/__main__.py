@@ -1,0 +1,3 @@
+from goformer.cli import main
+
+main()

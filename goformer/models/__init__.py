@@ -1,0 +1,1 @@
+"""The networks and the pattern weights, laid out as in transformers."""
