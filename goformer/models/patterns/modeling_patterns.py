@@ -1,0 +1,100 @@
+"""The playout policy as a model: a softmax over the sum of a shape weight and context weights."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers import initialization as init
+from transformers.utils import ModelOutput
+
+from goformer.models.patterns.configuration_patterns import PatternConfig
+from goformer.search import FEATURES, PlayoutPolicy
+from goformer.search.handwritten import handwritten_weights
+from goformer.search.playouts import SELF_ATARI_FEATURES
+from goformer.search.shapes import NUM_SHAPES
+
+
+@dataclass
+class PatternOutput(ModelOutput):
+    """`logits` is `[batch, points]`, and very low where playouts never play."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class PatternModel(PreTrainedModel):
+    """One weight for each class of 3×3 shapes, and one for each of `goformer.search.FEATURES`.
+
+    >>> from goformer import Board
+    >>> PatternModel.handwritten().playout_policy().run(Board(9), playouts=10).leads.shape
+    (10,)
+    """
+
+    config: PatternConfig
+    config_class = PatternConfig
+    main_input_name = "shapes"
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: PatternConfig) -> None:
+        super().__init__(config)
+        self.shape_weights = nn.Parameter(torch.empty(NUM_SHAPES))
+        self.context_weights = nn.Parameter(torch.empty(len(FEATURES)))
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        init.zeros_(self.shape_weights)
+        init.zeros_(self.context_weights)
+
+    @classmethod
+    def uniform(cls) -> "PatternModel":
+        """Every legal move that fills no eye is as likely as any other."""
+        return cls(PatternConfig(use_context=False))
+
+    @classmethod
+    def handwritten(cls) -> "PatternModel":
+        """Shapes and priorities in the manner of MoGo."""
+        model = cls(PatternConfig())
+        shapes, contexts = map(torch.tensor, handwritten_weights())
+        model.load_state_dict({"shape_weights": shapes, "context_weights": contexts})
+        return model
+
+    def playout_policy(self) -> PlayoutPolicy:
+        """A compiled copy of the present weights."""
+        shapes, contexts = (weights.detach().double().cpu().numpy() for weights in self.parameters())
+        return PlayoutPolicy(shapes, contexts if self.config.use_context else None)
+
+    def forward(
+        self,
+        shapes: Tensor | None = None,
+        contexts: Tensor | None = None,
+        labels: Tensor | None = None,
+        sampled_loss: Tensor | None = None,
+        sampled_gradient: Tensor | None = None,
+        **kwargs: Any,
+    ) -> PatternOutput:
+        """`shapes` and `contexts` are `[batch, points]`, as `PatternCollator` makes them.
+
+        Learning from playouts passes `sampled_loss` (`[batch]`) and `sampled_gradient`
+        (`[batch, weights]`) in their place, and gets a loss with that value and that gradient.
+        """
+        if sampled_loss is not None and sampled_gradient is not None:
+            linear = sampled_gradient @ torch.cat([self.shape_weights, self.context_weights])
+            return PatternOutput(loss=(sampled_loss + linear - linear.detach()).mean())
+        if shapes is None or contexts is None:
+            raise ValueError("PatternModel needs shapes and contexts")
+        weights = self.context_weights * self.config.use_context
+        # Playouts cannot favour a self-atari. The gradient passes, so a weight can come back.
+        excess = torch.zeros_like(weights)
+        excess[SELF_ATARI_FEATURES] = weights.detach()[SELF_ATARI_FEATURES].relu()
+        combinations, which = contexts.unique(return_inverse=True)
+        bits = combinations[:, None] >> torch.arange(len(FEATURES), device=contexts.device) & 1
+        by_combination = bits.to(weights.dtype) @ (weights - excess)
+        logits = self.shape_weights.gather(0, shapes.clamp(min=0).flatten())
+        logits = (logits + by_combination.gather(0, which.flatten())).view_as(shapes)
+        logits = logits.masked_fill(shapes < 0, -1e4)
+        if labels is None:
+            return PatternOutput(logits=logits)
+        total = nn.functional.cross_entropy(logits, labels, reduction="sum")
+        return PatternOutput(loss=total / (labels >= 0).sum().clamp(min=1), logits=logits)

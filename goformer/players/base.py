@@ -1,0 +1,84 @@
+"""The one interface of everything that plays."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+from goformer.players.policy import bundled_playouts
+from goformer.records import Game
+from goformer.search import SearchResult, TreeSearch
+from goformer.search.endgame import find_dead_stones
+from goformer.search.tree import Watcher
+
+RESIGN = "resign"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A legal move. After a search, `probability` is its share of the visits."""
+
+    move: str  # a vertex, or "pass"
+    probability: float
+    visits: int | None = None
+    win_rate: float | None = None  # for the side to move
+    variation: tuple[str, ...] = ()
+
+
+class Player(ABC):
+    """A player is handed the whole game each time, so it can be asked about any position.
+
+    >>> from goformer import Game, load_player
+    >>> with load_player("patterns,playouts=200") as player:
+    ...     game = Game(size=9)
+    ...     game = game.play(player.choose(game))
+    """
+
+    board_size: int | None = None
+    """The only size that the player knows, or `None` if it plays on all."""
+
+    _analyst: TreeSearch | None = None
+
+    @abstractmethod
+    def suggest(self, game: Game) -> list[Suggestion]:
+        """Legal moves with probabilities, best first."""
+
+    def choose(
+        self,
+        game: Game,
+        *,
+        seconds: float | None = None,
+        cleanup: bool = False,
+        watch: Watcher | None = None,
+    ) -> str:
+        """The move to play: a vertex, `"pass"` or `"resign"`.
+
+        Args:
+            seconds: the most time that the move may take.
+            cleanup: do not pass while the opponent has dead stones on the board.
+            watch: called with the state of the search, if there is one, while it runs.
+        """
+        return self.suggest(game)[0].move
+
+    def analyze(
+        self, game: Game, playouts: int | None = None, seconds: float | None = None
+    ) -> SearchResult:
+        """Search the position. Asking again goes deeper."""
+        self._analyst = self._analyst or TreeSearch(bundled_playouts())
+        return self._analyst.run(game, playouts, seconds)
+
+    def dead_stones(self, game: Game) -> list[int]:
+        """The indices of the stones that the player takes to be dead."""
+        return find_dead_stones(game.board(), bundled_playouts())
+
+    def reset(self, seed: int | None = None) -> None:
+        """Forget the last game, and draw the next one's random choices from `seed`."""
+        self._analyst = None
+
+    def close(self) -> None:
+        self._analyst = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

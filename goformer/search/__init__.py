@@ -1,0 +1,7 @@
+"""Playouts, tree search and ownership. Nothing here needs torch."""
+
+from goformer.search._context import FEATURES
+from goformer.search.playouts import PlayoutPolicy, Rollouts
+from goformer.search.tree import Candidate, SearchResult, TreeSearch
+
+__all__ = ["FEATURES", "Candidate", "PlayoutPolicy", "Rollouts", "SearchResult", "TreeSearch"]

@@ -1,0 +1,231 @@
+"""UCT with RAVE and priors, compiled. Threads share one array of nodes and take no locks.
+
+A visit is counted on the way down and its win on the way up, so a playout in flight reads as a
+loss and steers other threads elsewhere. Visits, wins and the claim to expand a node are atomic;
+a lost RAVE update does no harm.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from goformer._jit import compiled, helper, inlined
+from goformer.rules._kernel import BLACK, CELLS, PASS, STRIDE, cell_of, opponent
+from goformer.search._playout import Policy, Worker, advance, finish, restart, weigh_all
+
+Node = Tree = Any
+
+NODE = np.dtype(
+    [
+        ("visits", np.int32),
+        ("half_wins", np.int32),  # of the side that moved into this node; a draw is one half
+        ("rave_visits", np.float32),
+        ("rave_wins", np.float32),
+        ("prior", np.float32),
+        ("parent", np.int32),
+        ("children", np.int32),  # index of the first; 0 until all are written
+        ("claims", np.int32),  # the thread that raises this from 0 expands the node
+        ("child_count", np.uint16),
+        ("cell", np.uint16),
+    ],
+    align=True,
+)
+MAX_REQUESTS = 64
+TREE = np.dtype(
+    [
+        ("used", np.int32),  # nodes handed out; node 0 is the root
+        ("komi", np.float64),
+        ("exploration", np.float64),
+        ("expand_after", np.int64),  # visits that a leaf needs before it gets children
+        ("max_requests", np.int64),  # leaves that one call may leave to outside priors, or 0
+        ("waits", np.int64),  # whether a call returns as soon as it has a request
+    ],
+    align=True,
+)
+
+_RAVE_EQUIVALENCE = 2500.0  # visits at which RAVE and the node's own mean count the same
+_PRIOR_VISITS = 16.0  # RAVE starts from this many imagined visits, won in line with the prior
+_PRIOR_SOFTNESS = 0.7  # the playout policy is too sure of local answers to be a prior as it is
+_PASS_PRIOR = 1e-4
+_MAX_DEPTH = 200
+
+
+def _atomic_adder(field: str) -> Callable[[Any, int], int]:
+    """A compiled `record.field += amount` for an int32, which returns the value before."""
+
+    @intrinsic
+    def add(_: Any, record: Any, amount: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            offset = context.get_constant(types.intp, record.offset(field))
+            start = builder.bitcast(arguments[0], context.get_value_type(types.voidptr))
+            value = context.cast(builder, arguments[1], signature.args[1], types.int32)
+            address = builder.bitcast(builder.gep(start, [offset]), value.type.as_pointer())
+            return builder.atomic_rmw("add", address, value, "acq_rel")
+
+        return types.int32(record, amount), generate
+
+    return add
+
+
+_add_visits, _add_half_wins = _atomic_adder("visits"), _atomic_adder("half_wins")
+_add_claims, _add_children = _atomic_adder("claims"), _atomic_adder("children")
+_add_used = _atomic_adder("used")
+
+
+@helper
+def _select(nodes: np.ndarray, parent: Node, first: int, exploration: float) -> int:
+    bonus = np.float32(exploration * np.sqrt(parent.visits))
+    best, best_score = first, np.float32(-1)
+    for index in range(first, first + parent.child_count):
+        child = nodes[np.uint32(index)]
+        visits, rave = np.float32(child.visits), child.rave_visits
+        # Silver's schedule, as a weighted mean in which RAVE's visits saturate.
+        discount = np.float32(1) / (np.float32(1) + rave * np.float32(1 / _RAVE_EQUIVALENCE))
+        wins = np.float32(0.5) * np.float32(child.half_wins) + child.rave_wins * discount
+        score = wins / (visits + rave * discount) + bonus * child.prior / (visits + np.float32(1))
+        if score > best_score:
+            best, best_score = index, score
+    return best
+
+
+@helper
+def _add_moves(tree: Tree, nodes: np.ndarray, parent: int, priors: np.ndarray) -> None:
+    """Give `parent` a child for each cell with a positive prior, if there is room."""
+    count, total = 0, 0.0
+    for cell in range(CELLS):
+        count += priors[cell] > 0
+        total += priors[cell]
+    if tree.used + count > len(nodes):
+        return
+    index = first = _add_used(tree, count)
+    if first + count > len(nodes):  # another thread took the room
+        return
+    for cell in range(CELLS):
+        if priors[cell] > 0:
+            child, prior = nodes[index], priors[cell] / total
+            hope = min(max(0.5 + 0.12 * np.log(prior * count), 0.05), 0.95)
+            child.visits = child.half_wins = child.children = child.claims = child.child_count = 0
+            child.rave_visits, child.rave_wins = _PRIOR_VISITS, _PRIOR_VISITS * hope
+            child.prior, child.parent, child.cell = prior, parent, cell
+            index += 1
+    nodes[parent].child_count = count
+    _add_children(nodes[parent], first)
+
+
+@helper
+def _pattern_priors(worker: Worker, policy: Policy) -> None:
+    """Leave priors in `worker.chance`. A 3×3 shape cannot tell the second line from the fourth."""
+    position = worker.playout.position
+    weigh_all(worker, policy)
+    for index in range(position.size**2):
+        cell = cell_of(index, position.size)
+        if worker.chance[cell] > 0:
+            worker.chance[cell] **= _PRIOR_SOFTNESS
+            if position.pattern[cell] == 0:
+                row, column = cell // STRIDE, cell % STRIDE
+                line = min(row, column, position.size + 1 - row, position.size + 1 - column)
+                worker.chance[cell] *= 0.3 if line == 2 else 2.0 if line <= 4 else 1.0
+    worker.chance[PASS] = _PASS_PRIOR
+
+
+@inlined
+def _learn(nodes: np.ndarray, worker: Worker, leaf: int, depth: int, mover: int, won: int) -> None:
+    """Pass a result up from `leaf`, into which `mover` moved and for whom it is `won` halves."""
+    for cell in range(CELLS):
+        worker.first_mover[cell] = 0
+    for ply in range(worker.move_count - 1, depth - 1, -1):
+        worker.first_mover[worker.moves[ply]] = mover if (ply - depth) % 2 else opponent(mover)
+    while True:
+        node = nodes[leaf]
+        _add_half_wins(node, won)
+        if leaf == 0:
+            return
+        worker.first_mover[node.cell] = mover
+        worker.first_mover[PASS] = mover if node.cell == PASS else 0
+        leaf = node.parent
+        first, reward = nodes[leaf].children, np.float32(0.5 * won)
+        for index in range(first, first + nodes[leaf].child_count):
+            sibling = nodes[np.uint32(index)]
+            played = np.float32(worker.first_mover[sibling.cell] == mover)
+            sibling.rave_visits += played
+            sibling.rave_wins += played * reward
+        mover, won = opponent(mover), 2 - won
+
+
+@compiled
+def simulate(
+    trees: np.ndarray,
+    nodes: np.ndarray,
+    workers: np.ndarray,
+    starts: np.ndarray,
+    policies: np.ndarray,
+    playouts: int,
+    requests: np.ndarray,
+) -> tuple[int, int]:
+    """Run up to `playouts`. Returns how many, and how many leaves in `requests` want priors."""
+    tree, worker, policy = trees[0], workers[0], policies[0]
+    position = worker.playout.position
+    asked = 0
+    for done in range(playouts):
+        if asked and tree.waits:
+            return done, asked
+        restart(worker, starts[0])
+        index = depth = 0
+        while True:
+            node = nodes[index]
+            visits = _add_visits(node, 1)
+            if node.children == 0:
+                is_open = position.passes < 2 and depth < min(_MAX_DEPTH, 2 * position.size**2)
+                has_room = tree.max_requests == 0 or asked < tree.max_requests
+                if visits < tree.expand_after or not is_open or not has_room:
+                    break
+                if _add_claims(node, 1) > 0:
+                    break
+                if tree.max_requests:
+                    requests[asked] = index
+                    asked += 1
+                    break
+                _pattern_priors(worker, policy)
+                _add_moves(tree, nodes, index, worker.chance)
+                if node.children == 0:
+                    break
+            index = _select(nodes, node, _add_children(node, 0), tree.exploration)
+            advance(worker, policy, np.int64(nodes[index].cell))
+            depth += 1
+        mover = opponent(position.turn)
+        lead = finish(worker, policy) - tree.komi
+        for_black = 2 if lead > 0 else 0 if lead < 0 else 1
+        _learn(nodes, worker, index, depth, mover, for_black if mover == BLACK else 2 - for_black)
+    return playouts, asked
+
+
+@compiled
+def expand(trees: np.ndarray, nodes: np.ndarray, parent: int, priors: np.ndarray) -> None:
+    """Give `parent` its children, from `priors` by cell."""
+    _add_moves(trees[0], nodes, parent, priors)
+
+
+@compiled
+def pattern_priors(workers: np.ndarray, policies: np.ndarray) -> None:
+    _pattern_priors(workers[0], policies[0])
+
+
+@compiled
+def copy_subtree(nodes: np.ndarray, root: int, target: np.ndarray) -> int:
+    """Copy the nodes under `root` to the start of `target`, breadth first. Returns their number."""
+    target[0] = nodes[root]
+    index, used = 0, 1
+    while index < used:
+        node = target[index]
+        first, node.claims = node.children, 0
+        if first:
+            node.children, node.claims = used, 1
+            for child in range(first, first + node.child_count):
+                target[used] = nodes[child]
+                target[used].parent = index
+                used += 1
+        index += 1
+    return used

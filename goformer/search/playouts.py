@@ -1,0 +1,128 @@
+"""Pattern playouts from Python."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from goformer.errors import ModelError
+from goformer.rules import Board
+from goformer.rules._kernel import by_point
+from goformer.search import _learning, _playout
+from goformer.search._context import FEATURES
+from goformer.search.shapes import NUM_SHAPES, own_eyes, shape_classes
+
+SELF_ATARI_FEATURES = [FEATURES.index("self_atari"), FEATURES.index("self_atari_group")]
+Seed = int | np.random.Generator | None
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """The outcome of some playouts from one position."""
+
+    leads: np.ndarray  # [playouts]: Black's area less White's, before komi
+    ownership: np.ndarray  # [size, size]: mean final owner, from +1 (Black) to -1 (White)
+
+    def results(self, komi: float) -> np.ndarray:
+        """+1 for each win of Black, -1 for each loss, and 0 for each draw."""
+        return np.sign(self.leads - komi)
+
+
+class MoveFeatures(NamedTuple):
+    """Arrays by index, without the pass."""
+
+    shapes: np.ndarray  # class of the 3×3 shape; -1 where playouts never play
+    contexts: np.ndarray  # bit n is set if the move has `FEATURES[n]`
+    probabilities: np.ndarray
+
+
+class PlayoutPolicy:
+    """Plays games out, drawing each move by a softmax. A side never fills its own eye.
+
+    A move's logit is the weight of its 3×3 shape plus the weights of its context. With no
+    arguments, the policy is uniform.
+
+    >>> PlayoutPolicy().run(Board(9), playouts=100, seed=0).ownership.shape
+    (9, 9)
+
+    Args:
+        shapes: `[1107]`, one for each class.
+        contexts: one for each of `FEATURES`. Those of self-atari count as zero if they are
+            positive. `None` leaves context out, which is about twice as fast.
+    """
+
+    def __init__(self, shapes: np.ndarray | None = None, contexts: np.ndarray | None = None) -> None:
+        shapes = np.zeros(NUM_SHAPES) if shapes is None else np.asarray(shapes, dtype=float)
+        logits = np.zeros(len(FEATURES)) if contexts is None else np.array(contexts, dtype=float)
+        if shapes.shape != (NUM_SHAPES,) or logits.shape != (len(FEATURES),):
+            raise ModelError(f"playouts need {NUM_SHAPES} shape and {len(FEATURES)} context weights")
+        if not (np.isfinite(shapes).all() and np.isfinite(logits).all()):
+            raise ModelError("some playout weights are not finite")
+        self._record = np.zeros(1, _playout.POLICY)
+        policy = self._record[0]
+
+        scaled = _playout.MAX_WEIGHT * np.exp(np.minimum(shapes - shapes[~own_eyes()].max(), 0))
+        # The appended zero is the weight of class -1, the codes that cannot occur.
+        weights = np.append(np.maximum(scaled.round(), 1) * ~own_eyes(), 0).astype(np.int64)
+        black, white = weights[shape_classes()]
+        policy["weight"], policy["shape"] = black | white << 32, shape_classes()
+
+        logits[SELF_ATARI_FEATURES] = np.minimum(logits[SELF_ATARI_FEATURES], 0)
+        factors = np.append(np.exp(logits.clip(-30, 30)), 0)  # the last bit forbids a move
+        has_bit = np.arange(256)[:, None] >> np.arange(8) & 1
+        policy["low_factor"] = np.where(has_bit, factors[:8], 1).prod(axis=1)
+        policy["high_factor"] = np.where(has_bit, factors[8:], 1).prod(axis=1)
+        policy["uses_context"] = contexts is not None
+
+    def run(self, board: Board, playouts: int, seed: Seed = None) -> Rollouts:
+        worker, leads = new_worker(seed), np.empty(playouts, np.int64)
+        _playout.run_playouts(worker, self._start(board), self._record, leads)
+        return Rollouts(leads, by_point(worker["owned"][0], board.size) / max(playouts, 1))
+
+    def features(self, board: Board) -> MoveFeatures:
+        """What the policy sees of each move of the side to move. Superko is not checked."""
+        points = board.size**2
+        found = MoveFeatures(np.empty(points, np.int64), np.empty(points, np.int64), np.empty(points))
+        _learning.describe_moves(self._worker_at(board, 0), self._record, *found)
+        return found
+
+    def sample(self, board: Board, moves: int, seed: Seed = None, play: bool = True) -> np.ndarray:
+        """Indices of the next `moves` moves of a playout; or, without `play`, of as many draws."""
+        indices = np.empty(min(moves, _playout.MAX_PLAYOUT_MOVES) if play else moves, np.int64)
+        _learning.draw_moves(self._worker_at(board, seed), self._record, indices, play)
+        return indices
+
+    def gradients(
+        self, board: Board, playouts: int, seed: Seed = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each playout's lead, and `[playouts, 2, weights]`: the gradient of the log-probability
+        of Black's moves and of White's, by the shape weights and then the context weights."""
+        leads = np.empty(playouts, np.int64)
+        gradients = np.zeros((playouts, 2, NUM_SHAPES + len(FEATURES)))
+        start = self._start(board)
+        _learning.run_with_gradients(new_worker(seed), start, self._record, leads, gradients)
+        return leads, gradients
+
+    def _start(self, board: Board) -> np.ndarray:
+        start = np.zeros(1, _playout.PLAYOUT)
+        start["position"] = board._position
+        _playout.prepare_start(start, self._record)
+        return start
+
+    def _worker_at(self, board: Board, seed: Seed) -> np.ndarray:
+        worker = new_worker(seed)
+        worker["playout"] = self._start(board)
+        return worker
+
+
+@cache
+def flat_policy() -> PlayoutPolicy:
+    """A policy that sees every feature and prefers none."""
+    return PlayoutPolicy(contexts=np.zeros(len(FEATURES)))
+
+
+def new_worker(seed: Seed) -> np.ndarray:
+    worker = np.zeros(1, _playout.WORKER)
+    worker["random"] = np.random.default_rng(seed).integers(2**63)
+    return worker
