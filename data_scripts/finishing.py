@@ -5,13 +5,20 @@ from typing import Protocol
 
 import numpy as np
 
+from goformer._files import StrPath
 from goformer.data_scripts.katago import KataGo
+from goformer.evaluation.referee import random_opening_move
+from goformer.players import RESIGN, load_player
 from goformer.records.game import Game, result_of
+from goformer.rules import to_index
 from goformer.rules.scoring import dead_stones
 
 
 class Engine(Protocol):
     """What self-play needs of a program."""
+
+    name: str
+    credit: str
 
     def choose(self, game: Game, opening: bool, rng: np.random.Generator) -> int:
         """The next move's index. In the `opening` it should vary from game to game."""
@@ -22,6 +29,8 @@ class Engine(Protocol):
 
 
 class KataGoEngine(KataGo):
+    name = "KataGo"
+
     def choose(self, game: Game, opening: bool, rng: np.random.Generator) -> int:
         policy = self.analyze(game).policy * game.board().legal_mask()
         if not policy.any():
@@ -32,6 +41,36 @@ class KataGoEngine(KataGo):
 
     def dead_stones(self, game: Game) -> list[int]:
         return dead_stones(game.board().stones, self.analyze(game).ownership)
+
+
+class PlayerEngine:
+    """Any player. Random moves vary its openings, and it names the dead stones itself."""
+
+    _RANDOM_MOVES = 4
+
+    def __init__(self, player: str) -> None:
+        self.name = self.credit = player
+        self._player = load_player(player)
+
+    def choose(self, game: Game, opening: bool, rng: np.random.Generator) -> int:
+        if not game.moves:
+            self._player.reset(int(rng.integers(2**31)))
+        if opening and len(game.moves) < self._RANDOM_MOVES:
+            return to_index(random_opening_move(game, rng), game.size)
+        move = self._player.choose(game)
+        return to_index("pass" if move == RESIGN else move, game.size)
+
+    def dead_stones(self, game: Game) -> list[int]:
+        return self._player.dead_stones(game)
+
+    def close(self) -> None:
+        self._player.close()
+
+
+def start_engine(engine: str, size: int, network: StrPath | None, visits: int) -> Engine:
+    if engine == "katago":
+        return KataGoEngine(size, network=network, visits=visits)
+    return PlayerEngine(engine)
 
 
 def final_ownership(

@@ -50,6 +50,7 @@ class KataGo:
         visits: int = 1,
     ) -> None:
         program, self.network = find_katago(executable, network)
+        self.credit = f"KataGo (lightvector/KataGo), network {self.network.name}, visits {visits}"
         self._visits = visits
         self._folder = tempfile.TemporaryDirectory()
         # A buffer no larger than the board makes 9×9 four times as fast.

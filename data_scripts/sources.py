@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from goformer._hub import hub_errors, parse_hub_id
-from goformer.data.loading import card_metadata, dataset_folder, is_dataset, read_rows
+from goformer.data.loading import dataset_folder, dataset_metadata, is_dataset, read_rows
 from goformer.errors import DatasetError, RecordError
 from goformer.records import archives
 
@@ -32,7 +32,7 @@ def inherited_credits(sources: Sequence[str]) -> list[str]:
     return [
         credit
         for name in datasets
-        for credit in card_metadata(dataset_folder(name, ())).get("credits", ())
+        for credit in dataset_metadata(name).get("credits", ())
     ]
 
 
@@ -54,7 +54,7 @@ def fingerprint(source: str) -> str:
 
 
 def _is_ours(name: str) -> bool:
-    return "format_version" in card_metadata(dataset_folder(name, ()))
+    return "format_version" in dataset_metadata(name)
 
 
 def _hub_texts(name: str, repo_id: str, revision: str | None, column: str) -> Iterator[Item]:

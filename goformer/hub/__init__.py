@@ -1,0 +1,1 @@
+"""Cards, export, push and pipelines."""

@@ -1,0 +1,54 @@
+"""The `goformer` command. Each command imports what it needs when it runs, so help is quick."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from goformer import __version__
+from goformer.cli import arena, data, demo, models, play, territory
+from goformer.cli._output import complain
+from goformer.errors import GoformerError
+
+app = typer.Typer(
+    help="The game of Go in Hugging Face style: records, datasets, models and players.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+app.command()(demo.demo)
+app.command()(data.convert)
+app.add_typer(data.app, name="data")
+app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    add_help_option=False,
+)(models.train)
+app.command("eval")(models.evaluate)
+for _command in (
+    *(play.suggest, play.gtp, play.review, play.serve, arena.match, arena.tournament),
+    *(territory.territory, territory.ising_study, models.shapes, models.export, models.push),
+):
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # a bar for each tiny file is noise
+    warnings.showwarning = lambda message, *_, **__: complain(message, "warning")
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="goformer")
+    except GoformerError as error:
+        complain(error)
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(1)

@@ -1,0 +1,204 @@
+"""Commands for records and datasets."""
+
+import json
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from goformer.cli._output import (
+    Json,
+    Output,
+    Overwrite,
+    PgnSize,
+    complain,
+    print_figures,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from goformer.data_scripts import BuildReport
+
+app = Typer(help="Make datasets.", no_args_is_help=True)
+
+Engine = Annotated[str, Option(help="katago, or any PLAYER such as 'gtp:gnugo --mode gtp'.")]
+Network = Annotated[Path | None, Option(help="KataGo's network file.")]
+Visits = Annotated[int, Option(min=1, help="KataGo's visits a move.")]
+
+
+class Format(StrEnum):
+    JSON = "json"
+    PGN = "pgn"
+    SGF = "sgf"
+
+
+def convert(
+    files: Annotated[list[str], Argument(help="Records, folders, archives, datasets, or -.")],
+    to: Annotated[Format, Option(help="JSON and PGN are one line a game.")] = Format.JSON,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write a file.")] = None,
+    size: PgnSize = 19,
+    overwrite: Overwrite = False,
+) -> None:
+    """Print each game as JSON, PGN or SGF. A bad game is reported, and the rest go on."""
+    from goformer._files import refuse_existing, replacing
+    from goformer.data.loading import is_dataset, load_games
+    from goformer.records import Game, Rejection, read_games
+
+    writers = {
+        Format.JSON: lambda game: json.dumps(game.to_dict(), ensure_ascii=False),
+        Format.PGN: Game.to_pgn,
+        Format.SGF: lambda game: game.to_sgf().rstrip(),
+    }
+    rejected, written, sizes = 0, 0, {19}
+
+    def reject(rejection: Rejection) -> None:
+        nonlocal rejected
+        rejected += 1
+        complain(rejection)
+
+    with ExitStack() as stack:
+        stream = sys.stdout
+        if output:
+            refuse_existing(output, overwrite)
+            scratch = stack.enter_context(replacing(output))
+            stream = stack.enter_context(scratch.open("w", encoding="utf-8"))
+        for file in files:
+            is_ours = is_dataset(Path(file))
+            for game in load_games(file) if is_ours else read_games(file, size=size, on_error=reject):
+                if to == Format.PGN and game.size not in sizes:
+                    sizes.add(game.size)
+                    complain(f"PGN has no size: read it back with --size {game.size}", "warning")
+                print(writers[to](game), file=stream)
+                written += 1
+        if not written:
+            if not rejected:
+                complain(f"no game record was found in {', '.join(files)}")
+            raise Exit(1)
+    if rejected:
+        raise Exit(1)
+
+
+@app.command()
+def build(
+    paths: Annotated[
+        list[str], Argument(help="Records, folders, archives, datasets to merge, Hub ids, or -.")
+    ],
+    output: Output,
+    size: Annotated[int | None, Option(help="Keep this board size; also that of PGN.")] = None,
+    min_rank: Annotated[str | None, Option(help="Of both players: 4k, 2d, 1p.")] = None,
+    max_rank: str | None = None,
+    since: Annotated[str | None, Option(help="YYYY, YYYY-MM or YYYY-MM-DD.")] = None,
+    until: str | None = None,
+    min_handicap: int | None = None,
+    max_handicap: int | None = None,
+    min_moves: int | None = None,
+    max_moves: int | None = None,
+    player: Annotated[str | None, Option(help="Keep this player's games.")] = None,
+    text_column: Annotated[str, Option(help="The PGN column of a Hub dataset.")] = "text",
+    credit: Annotated[list[str] | None, Option(help="Whose games they are, for the card.")] = None,
+    license: Annotated[str | None, Option(help="A Hub licence id, for the card.")] = None,
+    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Turn game records into a dataset. Run it again to resume."""
+    from goformer.data_scripts import GameFilter, build_dataset
+
+    keep = GameFilter(
+        size=size,
+        min_rank=min_rank,
+        max_rank=max_rank,
+        since=since,
+        until=until,
+        min_handicap=min_handicap,
+        max_handicap=max_handicap,
+        min_moves=min_moves,
+        max_moves=max_moves,
+        player=player,
+    )
+    report = build_dataset(
+        paths,
+        output,
+        keep=keep,
+        text_column=text_column,
+        credit=credit or (),
+        license=license,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    _report(report, output, as_json)
+
+
+@app.command()
+def selfplay(
+    output: Output,
+    games: int = 100,
+    size: int = 9,
+    komi: float = 7.5,
+    seed: Annotated[int, Option(help="Runs with other seeds can be merged.")] = 0,
+    engine: Engine = "katago",
+    network: Network = None,
+    visits: Visits = 1,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Make a dataset of an engine's games, with final ownership. Run it again to resume."""
+    from goformer.data_scripts import self_play
+
+    report = self_play(
+        output,
+        games=games,
+        size=size,
+        komi=komi,
+        seed=seed,
+        engine=engine,
+        network=network,
+        visits=visits,
+        overwrite=overwrite,
+    )
+    _report(report, output, as_json)
+
+
+@app.command()
+def ownership(
+    source: Annotated[str, Argument(help="A dataset, or records.")],
+    output: Output,
+    games: Annotated[int | None, Option(min=1, help="Stop after this many.")] = None,
+    size: int = 19,
+    split: Annotated[str | None, Option(help="Take only this split of a dataset.")] = None,
+    engine: Engine = "katago",
+    network: Network = None,
+    visits: Visits = 1,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Add final ownership to games that were counted. Run it again to resume."""
+    from goformer.data_scripts import add_ownership
+
+    report = add_ownership(
+        source,
+        output,
+        games=games,
+        size=size,
+        split=split,
+        engine=engine,
+        network=network,
+        visits=visits,
+        overwrite=overwrite,
+    )
+    _report(report, output, as_json)
+
+
+def _report(report: "BuildReport", output: Path, as_json: bool) -> None:
+    from goformer.data_scripts.writer import REJECTED_FILE
+
+    if report.rejected:
+        complain(f"the rejected games are listed in {output / REJECTED_FILE}", "warning")
+    if as_json:
+        print_json(asdict(report))
+    else:
+        print_figures(report.counts() | report.splits, as_json=False)

@@ -1,0 +1,116 @@
+"""Commands that ask a player for moves."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from goformer.cli._output import (
+    Json,
+    MoveNumber,
+    Output,
+    Overwrite,
+    PgnSize,
+    PgnText,
+    PlayerName,
+    Record,
+    print_board,
+    print_json,
+    print_table,
+    read_position,
+)
+
+
+def suggest(
+    player: PlayerName,
+    file: Record = None,
+    move: MoveNumber = None,
+    text: PgnText = None,
+    size: PgnSize = 19,
+    top: Annotated[int, Option(min=1, help="How many moves to list.")] = 5,
+    as_json: Json = False,
+) -> None:
+    """Rank the legal moves of a position."""
+    from goformer.players import load_player
+    from goformer.rules import to_index
+
+    game = read_position(file, text, move, size)
+    with load_player(player) as loaded:
+        best = loaded.suggest(game)[:top]
+    if as_json:
+        print_json({"turn": game.turn, "suggestions": list(map(asdict, best))})
+        return
+    print_board(game, {to_index(s.move, game.size): str(n) for n, s in enumerate(best[:9], 1)})
+    print(f"\n{game.turn.name.title()} to move\n")
+    header, rows = ["", "Move", "Probability"], []
+    for rank, choice in enumerate(best, 1):
+        rows.append([rank, choice.move, f"{choice.probability:.1%}"])
+        if choice.win_rate is not None:
+            header[3:] = "Visits", "Win rate", "Variation"
+            rows[-1] += choice.visits, f"{choice.win_rate:.1%}", " ".join(choice.variation[:8])
+    print_table(header, rows, names=2)
+
+
+def gtp(player: PlayerName) -> None:
+    """Be a GTP engine, for Sabaki, GoGui, Lizzie or KGS."""
+    from goformer.gtp import serve_gtp
+    from goformer.players import load_player
+
+    # Unbuffered, so that the reading thread holds no lock that Python needs in order to exit.
+    with (
+        load_player(player) as loaded,
+        open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as commands,
+    ):
+        serve_gtp(loaded, (line.decode(errors="replace") for line in commands), sys.stdout)
+
+
+def review(
+    file: Annotated[str, Argument(help="A game record, or - for stdin.")],
+    output: Output,
+    player: Annotated[
+        list[str] | None, Option(help="List this PLAYER's moves; by default the bundled models'.")
+    ] = None,
+    playouts: Annotated[int, Option(min=1, help="Search effort for each position.")] = 1000,
+    territory: Annotated[bool, Option(help="Add the Ising model's score.")] = True,
+    size: PgnSize = 19,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Write a game as SGF with win rates, comments and better moves."""
+    from goformer._files import refuse_existing, write_text
+    from goformer.evaluation.review import review_game
+    from goformer.rules import to_vertex
+
+    refuse_existing(output, overwrite)
+    game = read_position(file, None, None, size)
+    found = review_game(game, player or None, playouts=playouts, territory=territory)
+    write_text(output, found.to_sgf())
+    swings = [
+        {
+            "move": number,
+            "color": game.moves[number - 1].color,
+            "played": to_vertex(game.moves[number - 1].point, game.size),
+            "better": found.positions[number - 1].best_line[0],
+            "lost": lost,
+        }
+        for number, lost in found.swings
+    ]
+    if as_json:
+        print_json({"swings": swings, "positions": list(map(asdict, found.positions))})
+    else:
+        rows = [[*list(swing.values())[:-1], f"{swing['lost']:.0%}"] for swing in swings]
+        print_table(["Move", "Side", "Played", "The search's", "Win rate lost"], rows, names=4)
+
+
+def serve(
+    players: Annotated[
+        list[str] | None, Argument(metavar="[PLAYER]...", help="Offer these too.")
+    ] = None,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8019,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+) -> None:
+    """Play and review in the browser."""
+    from goformer import web
+
+    web.serve(players or (), port=port, open_browser=browser)

@@ -1,0 +1,83 @@
+"""Commands for the Ising model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from goformer.cli._output import (
+    Json,
+    MoveNumber,
+    Output,
+    Overwrite,
+    PgnSize,
+    PgnText,
+    Record,
+    print_board,
+    print_json,
+    read_position,
+)
+
+_LIKELY = 0.3  # a weaker expectation is drawn as nobody's
+
+
+def territory(
+    file: Record = None,
+    move: MoveNumber = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A picture; a .gif animates the whole game.")
+    ] = None,
+    model: Annotated[str | None, Option(help="An Ising MODEL; by default a bundled one.")] = None,
+    endings: Annotated[int, Option(min=0, max=100, help="Also draw this many endings.")] = 0,
+    temperature: float = 1.0,
+    seed: Annotated[int | None, Option(min=0)] = None,
+    text: PgnText = None,
+    size: PgnSize = 19,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Predict who will own each point, and the score."""
+    game = read_position(file, text, move, size)
+
+    from goformer.evaluation import pictures
+    from goformer.evaluation.territory import predict_territory
+
+    if output:
+        pictures.check_picture(output, overwrite, animated=True)
+    seen = predict_territory(game, model, temperature=temperature, endings=endings, seed=seed)
+    if output and output.suffix.lower() == ".gif":
+        pictures.save_territory_animation(
+            game, output, model, temperature=temperature, overwrite=overwrite
+        )
+    elif output:
+        pictures.save_territory_picture(seen, output, overwrite=overwrite)
+    if as_json:
+        owners = {"ownership": seen.ownership.tolist(), "endings": seen.endings.tolist()}
+        print_json({"score": seen.score} | owners)
+        return
+    if not output:
+        for title, board in pictures.territory_panels(seen):
+            likely = {p: "ox"[int(m > 0)] for p, m in enumerate(board.flat) if abs(m) > _LIKELY}
+            print(f"{title.partition(':')[0]} (x is Black's, o is White's)")
+            print_board(game, likely)
+            print()
+    print(pictures.territory_panels(seen)[0][0])
+
+
+def ising_study(
+    dataset: Annotated[str, Option(help="9×9 games with ownership, from `data selfplay`.")],
+    output: Output,
+    games: Annotated[int, Option(min=1, help="Training games to fit on.")] = 5535,
+    chains: Annotated[int, Option(min=1, help="Gibbs chains for the physics.")] = 256,
+    as_json: Json = False,
+) -> None:
+    """Redo the Ising study: fit with and without coupling, and draw the figures."""
+    import yaml
+
+    from goformer.training.ising_study import run_study
+
+    results = run_study(dataset, output, games=games, chains=chains)
+    if as_json:
+        print_json(results)
+    else:
+        print(yaml.safe_dump(results, sort_keys=False, default_flow_style=None), end="")

@@ -1,0 +1,110 @@
+"""Picture files of territory and of playout shapes."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+from tqdm.auto import tqdm
+
+from goformer._files import StrPath, refuse_existing, replacing
+from goformer.errors import GoformerError
+from goformer.evaluation.territory import Territory, predict_territory, territory_model
+from goformer.ising import IsingModel, figures
+from goformer.models.loading import load_model
+from goformer.records.game import Game, result_of
+from goformer.rules import Board, Move
+from goformer.search import PlayoutPolicy
+from goformer.search.shapes import NUM_SHAPES, diagram_of
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_BOARDS_IN_ROW, _SHAPES_IN_ROW, _COMMON_SHAPES = 4, 10, 300
+
+
+def check_picture(path: Path, overwrite: bool, animated: bool = False) -> None:
+    suffixes = (*_SUFFIXES, ".gif") if animated else _SUFFIXES
+    if path.suffix.lower() not in suffixes:
+        raise GoformerError(f"{path}: a picture's name ends in {', '.join(suffixes)}")
+    refuse_existing(path, overwrite)
+
+
+def _save(figure: Figure, path: StrPath, overwrite: bool) -> None:
+    check_picture(Path(path), overwrite)
+    with replacing(Path(path)) as scratch:
+        figure.savefig(scratch, dpi=110)
+
+
+def territory_panels(seen: Territory) -> list[tuple[str, np.ndarray]]:
+    """Titles and owners: the prediction, then each ending."""
+    endings = [(f"Ending {number}", ending) for number, ending in enumerate(seen.endings, 1)]
+    return [(f"Expected result: {result_of(round(seen.score, 1))}", seen.ownership), *endings]
+
+
+def save_territory_picture(seen: Territory, path: StrPath, *, overwrite: bool = False) -> None:
+    panels = [(title, seen.stones, owners) for title, owners in territory_panels(seen)]
+    rows = [panels[n : n + _BOARDS_IN_ROW] for n in range(0, len(panels), _BOARDS_IN_ROW)]
+    _save(figures.territory_figure(rows), path, overwrite)
+
+
+def save_territory_animation(
+    game: Game,
+    path: StrPath,
+    model: StrPath | IsingModel | None = None,
+    *,
+    temperature: float = 1.0,
+    overwrite: bool = False,
+) -> None:
+    """A GIF with a frame for each move. Above 13×13 the ownership is sampled, not exact."""
+    refuse_existing(Path(path), overwrite)
+    ising, frames = territory_model(game.size, model), []
+    for count in tqdm(range(len(game.moves) + 1), unit="move", leave=False):
+        seen = predict_territory(
+            game.upto(count), ising, temperature=temperature, exact=game.size <= 13, seed=0
+        )
+        frames.append((f"Move {count}. {territory_panels(seen)[0][0]}", seen.stones, seen.ownership))
+    with replacing(Path(path)) as scratch:
+        figures.save_animation(frames, scratch)
+
+
+def save_shapes_picture(model: StrPath, path: StrPath, *, overwrite: bool = False) -> None:
+    """The highest and lowest weights among the shapes that are common in playouts."""
+    check_picture(Path(path), overwrite)
+    patterns = load_model(model, "patterns")
+    weights = patterns.get_parameter("shape_weights").detach().numpy()
+    common = _common_shapes(patterns.playout_policy())  # type: ignore[operator]
+    ranked, usual = common[np.argsort(-weights[common])], np.median(weights[common])
+    figure = Figure((1.05 * _SHAPES_IN_ROW, 3.3), layout="constrained")
+    rows = {"Best": ranked[:_SHAPES_IN_ROW], "Worst": ranked[::-1][:_SHAPES_IN_ROW]}
+    for part, (name, shapes) in zip(figure.subfigures(2), rows.items(), strict=True):
+        part.suptitle(f"{name} shapes for Black at the red mark, against the median", size=11)
+        for axes, shape in zip(part.subplots(1, _SHAPES_IN_ROW), shapes, strict=True):
+            _draw_shape(axes, diagram_of(shape))
+            axes.set_xlabel(f"×{np.exp(weights[shape] - usual):.2g}")
+    _save(figure, path, overwrite)
+
+
+def _common_shapes(policy: PlayoutPolicy) -> np.ndarray:
+    counts = np.zeros(NUM_SHAPES, dtype=int)
+    for seed in range(300):
+        board = Board(9)
+        for point in policy.sample(board, 20 + seed % 40, seed).tolist():
+            board.replay([Move(board.turn, point)])
+        shapes = policy.features(board).shapes
+        counts += np.bincount(shapes[shapes >= 0], minlength=NUM_SHAPES)
+    return np.argsort(-counts)[:_COMMON_SHAPES]
+
+
+def _draw_shape(axes: Axes, diagram: str) -> None:
+    symbols = np.array([list(row) for row in diagram.split()])
+    axes.set(xlim=(-0.6, 2.6), ylim=(2.6, -0.6), aspect="equal", xticks=[], yticks=[])
+    axes.set_facecolor("#dcb268")
+    top, left = (1 if symbols[at] == "#" else -1 for at in ((0, 1), (1, 0)))
+    bottom, right = (1 if symbols[at] == "#" else 3 for at in ((2, 1), (1, 2)))
+    axes.hlines([y for y in range(3) if top <= y <= bottom], left, right, "#4a3714", zorder=1)
+    axes.vlines([x for x in range(3) if left <= x <= right], top, bottom, "#4a3714", zorder=1)
+    for (y, x), symbol in np.ndenumerate(symbols):
+        if symbol in "XO":
+            color = "#161616" if symbol == "X" else "#fcfcfc"
+            axes.add_patch(Circle((x, y), 0.45, facecolor=color, edgecolor="#333", zorder=2))
+    axes.plot(1, 1, "s", color="firebrick")

@@ -1,0 +1,36 @@
+"""Win rates and Elo ratings, with 95% intervals."""
+
+import math
+
+import numpy as np
+
+_Z = 1.959964
+_ELO_PER_NAT = 400 / math.log(10)
+
+
+def wilson_interval(points: float, games: int) -> tuple[float, float]:
+    """The interval of a win rate. A draw is half a point."""
+    if not games:
+        return 0.0, 1.0
+    middle = (points + _Z**2 / 2) / (games + _Z**2)
+    reach = _Z * math.sqrt(points * (games - points) / games + _Z**2 / 4) / (games + _Z**2)
+    return max(0.0, middle - reach), min(1.0, middle + reach)
+
+
+def elo_ratings(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ratings and the half-widths of their intervals, with the first player fixed at 0.
+
+    `points[i, j]` is what player i scored against j. The fit is Bradley and Terry's, with one drawn
+    game added to each pairing so that a clean sweep gets a finite rating.
+    """
+    points = points + 0.5 * (1 - np.eye(len(points)))
+    games, strength = points + points.T, np.zeros(len(points))
+    for _ in range(200):
+        expected = 1 / (1 + np.exp(strength[None, :] - strength[:, None]))
+        variance = games * expected * expected.T
+        covariance = np.linalg.inv((np.diag(variance.sum(axis=1)) - variance)[1:, 1:])
+        step = covariance @ (points - games * expected).sum(axis=1)[1:]
+        strength[1:] += step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 1e-9:
+            break
+    return _ELO_PER_NAT * strength, _ELO_PER_NAT * _Z * np.sqrt(np.append(0, np.diag(covariance)))

@@ -1,0 +1,77 @@
+"""One game between two players, from the first move to the count."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from goformer.errors import EngineError, IllegalMoveError, InvalidMoveError
+from goformer.players import RESIGN, Player
+from goformer.players.policy import bundled_playouts
+from goformer.records.game import Game, result_of
+from goformer.rules import Color, to_vertex
+from goformer.search.endgame import find_dead_stones
+
+_MOVES_PER_POINT = 3  # a game that runs longer is counted as it stands
+
+
+class PlayerFailure(EngineError):
+    """The engine of `color` crashed, hung or refused a legal move. The game has no result."""
+
+    def __init__(self, message: str, color: Color) -> None:
+        super().__init__(message)
+        self.color = color
+
+
+def play_game(black: Player, white: Player, start: Game | None = None) -> Game:
+    """Play on from `start`, by default an empty 19×19 board, and count by area.
+
+    An illegal move loses (`B+F` or `W+F`). After two passes the players name the dead stones. If
+    they disagree they play on to capture them, and playouts then judge any that are left.
+    """
+    game = start or Game()
+    game = replace(game, komi=game.scoring_komi)
+    players = {Color.BLACK: black, Color.WHITE: white}
+    limit = len(game.moves) + _MOVES_PER_POINT * game.size**2
+    for cleanup in False, True:
+        passes = 0
+        while passes < 2 and len(game.moves) < limit:
+            with _blaming(game.turn):
+                move = players[game.turn].choose(game, cleanup=cleanup)
+            if move == RESIGN:
+                return replace(game, result=f"{game.turn.opponent}+R")
+            try:
+                game = game.play(move)
+            except (IllegalMoveError, InvalidMoveError):
+                return replace(game, result=f"{game.turn.opponent}+F")
+            passes = passes + 1 if game.passes else 0
+        claims = []
+        for color, player in players.items():
+            with _blaming(color):
+                claims.append(sorted(player.dead_stones(game)))
+        if claims[0] == claims[1]:
+            return counted(game, claims[0])
+    return counted(game, find_dead_stones(game.board(), bundled_playouts()))
+
+
+def random_opening_move(game: Game, rng: np.random.Generator) -> str:
+    """A legal move on the third line or above, where the board is large enough to have one."""
+    size, margin = game.size, min(2, (game.size - 2) // 2)
+    inner = np.arange(size * size).reshape(size, size)[margin : size - margin, margin : size - margin]
+    free = inner[game.board().legal_mask()[inner]]
+    return to_vertex(int(rng.choice(free)), size) if len(free) else "pass"
+
+
+def counted(game: Game, dead: list[int]) -> Game:
+    """`game` with its result and ownership, by area."""
+    owners = game.board().ownership(dead).ravel().tolist()
+    return replace(game, result=result_of(sum(owners) - game.scoring_komi), ownership=tuple(owners))
+
+
+@contextmanager
+def _blaming(color: Color) -> Iterator[None]:
+    try:
+        yield
+    except EngineError as error:
+        raise PlayerFailure(str(error), color) from error

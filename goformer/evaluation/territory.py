@@ -1,0 +1,97 @@
+"""Predicting who will own each point, and scoring such predictions."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+
+from goformer._files import StrPath
+from goformer.errors import GoformerError, ModelError
+from goformer.ising import IsingModel
+from goformer.ising.sampling import Seed, sample_endings
+from goformer.models.ising import IsingCollator
+from goformer.models.loading import load_model
+from goformer.records import Game
+
+_ESTIMATE_CHAINS, _ESTIMATE_SWEEPS = 48, 300
+
+
+@dataclass(frozen=True)
+class Territory:
+    """Arrays run from +1 (Black) to -1 (White)."""
+
+    stones: np.ndarray  # [size, size]
+    ownership: np.ndarray  # [size, size]: the expected final owner
+    score: float  # Black's expected lead by area, after komi
+    endings: np.ndarray  # [endings, size, size]: sampled final owners
+
+
+def territory_model(size: int, model: StrPath | IsingModel | None = None) -> IsingModel:
+    """`model`, checked against `size`; by default the nearer bundled one, fitted to that size."""
+    if model is None:
+        return _bundled(size)
+    loaded = model if isinstance(model, IsingModel) else load_model(model, "ising", device="auto")
+    assert isinstance(loaded, IsingModel)
+    if (known := loaded.config.board_size) != size:
+        raise ModelError(f"the model is for {known}×{known}, not for {size}×{size}")
+    return loaded
+
+
+@cache
+def _bundled(size: int) -> IsingModel:
+    nearer = 9 if size <= 13 else 19
+    return territory_model(nearer, f"ising-{nearer}").resized(size)
+
+
+@torch.no_grad()
+def predict_territory(
+    game: Game,
+    model: StrPath | IsingModel | None = None,
+    *,
+    temperature: float = 1.0,
+    endings: int = 0,
+    exact: bool = True,
+    seed: Seed = None,
+) -> Territory:
+    """The Ising model's view of the position after `game`'s last move.
+
+    Args:
+        temperature: 1 is the fitted model; higher is less sure.
+        endings: how many possible final boards to draw.
+        exact: false estimates the ownership by Gibbs sampling, which is faster on 19×19.
+    """
+    if not 0.05 <= temperature <= 100 or endings < 0:
+        raise GoformerError("temperature must be from 0.05 to 100, and endings 0 or more")
+    ising = territory_model(game.size, model)
+    stones, sign, rng = game.board().stones, game.turn.sign, np.random.default_rng(seed)
+    seen = torch.tensor(stones * sign)[None]
+    field, coupling = ising.field(seen)[0].cpu().numpy(), ising.coupling.cpu().numpy()
+
+    def draw(count: int, sweeps: int) -> np.ndarray:
+        return sample_endings(field, coupling, count, temperature=temperature, sweeps=sweeps, seed=rng)
+
+    if exact:
+        owners = ising(stones=seen, temperature=temperature).magnetization[0].cpu().numpy()
+    else:
+        owners = draw(_ESTIMATE_CHAINS, _ESTIMATE_SWEEPS).mean(axis=0)
+    score = sign * float(owners.sum()) - game.scoring_komi
+    return Territory(stones, sign * owners, score, sign * draw(endings, 1000))
+
+
+@torch.no_grad()
+def score_territory(model: IsingModel, games: Iterable[Game]) -> dict[str, float]:
+    """Accuracy and exact log-loss over the owned points, from the middle of each game."""
+    model.eval()
+    count, points, right, nats = 0, 0, 0, 0.0
+    games, at_once = iter(games), max(1, 2**16 >> model.config.board_size)
+    while batch := list(itertools.islice(games, at_once)):
+        inputs = IsingCollator()(batch)
+        output, owned = model(**inputs), int(inputs["labels"].abs().sum())
+        right += int((output.magnetization.cpu() * inputs["labels"] > 0).sum())
+        count, points, nats = count + len(batch), points + owned, nats + float(output.loss) * owned
+    if not points:
+        return {}
+    return {"games": count, "points": points, "accuracy": right / points, "nats_per_point": nats / points}

@@ -1,0 +1,58 @@
+"""Loading any of the package's models by name."""
+
+from functools import cache
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedModel
+
+from goformer._checkpoints import locate
+from goformer._files import StrPath
+from goformer.errors import ModelError, first_line
+from goformer.ising import IsingModel
+from goformer.models.goformer import GoFormerForCausalLM
+from goformer.models.patterns import PatternModel
+
+OWN_MODELS = (GoFormerForCausalLM, PatternModel, IsingModel)
+
+
+@cache
+def register_models() -> None:
+    for model in OWN_MODELS:
+        config = model.config_class
+        AutoConfig.register(config.model_type, config, exist_ok=True)
+        AutoModel.register(config, model, exist_ok=True)
+    AutoModelForCausalLM.register(
+        GoFormerForCausalLM.config_class, GoFormerForCausalLM, exist_ok=True
+    )
+
+
+def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedModel:
+    """A bundled, local or Hub model. No code or pickle in its folder is ever run.
+
+    If `kinds` are given (`goformer`, `darkforest`, `patterns`, `ising`), others are refused.
+    The device `auto` is CUDA or MPS where present.
+    """
+    folder, kind = locate(model, *kinds)
+    register_models()
+    auto = AutoModelForCausalLM if kind == "goformer" else AutoModel
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # the error below replaces its table of faults
+    try:
+        loaded, faults = auto.from_pretrained(
+            folder, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+        )
+    except (OSError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
+        raise ModelError(f"{model} is damaged or unusable: {first_line(error)}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    if missing := faults["missing_keys"]:
+        raise ModelError(f"{model} is damaged: it lacks the weights {min(missing)}")
+    if not all(weights.isfinite().all() for weights in loaded.parameters()):
+        raise ModelError(f"{model} is damaged: some of its weights are not finite")
+    present = torch.accelerator.current_accelerator(check_available=True)
+    try:
+        return loaded.to(present or "cpu" if device == "auto" else device)
+    except (RuntimeError, AssertionError) as error:
+        raise ModelError(f"device {device} cannot be used: {first_line(error)}") from None

@@ -1,0 +1,70 @@
+"""Training GoFormer, or a stock language model as its baseline."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig, PreTrainedModel
+
+from goformer._checkpoints import FORMAT_VERSION
+from goformer.errors import GoformerError
+from goformer.models.goformer import GoFormerCollator, GoFormerConfig
+from goformer.tokenizer import GoTokenizer
+from goformer.tokenizer.vocabulary import END_ID, PAD_ID, START_ID, TOKENS
+from goformer.training.recipe import Collator, Recipe, option
+
+# Layers, width and heads.
+_PRESETS = {"cpu": (3, 96, 3), "small": (6, 256, 8), "base": (12, 512, 8), "large": (24, 1024, 16)}
+_SPECIAL_IDS = {"bos_token_id": START_ID, "eos_token_id": END_ID, "pad_token_id": PAD_ID}
+
+
+@dataclass(kw_only=True)
+class GoFormerRecipe(Recipe):
+    kind = "goformer"
+    defaults: ClassVar[dict[str, Any]] = {
+        "learning_rate": 7e-3,
+        "weight_decay": 0.02,
+        "adam_beta2": 0.98,
+        "per_device_train_batch_size": 6,
+        "train_sampling_strategy": "group_by_length",  # saves a quarter of the work in padding
+    }
+    fine_tuning_rate = 5e-4
+    uses_muon = True
+
+    model_type: str = option("goformer", "The architecture.", ("goformer", "gpt2", "llama"))
+    preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(_PRESETS))
+
+    def new_model(self, board_size: int) -> PreTrainedModel:
+        layers, width, heads = _PRESETS[self.preset]
+        settings: dict[str, Any] = {
+            "num_hidden_layers": layers,
+            "hidden_size": width,
+            "num_attention_heads": heads,
+            "n_inner" if self.model_type == "gpt2" else "intermediate_size": 3 * width,
+            "max_position_embeddings": GoFormerConfig.max_position_embeddings,
+            "vocab_size": len(TOKENS),
+            "board_size": board_size,
+            "format_version": FORMAT_VERSION,
+        }
+        if self.model_type == "gpt2":
+            settings |= dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), 0.0)
+        config = self.configured(AutoConfig.for_model(self.model_type, **settings, **_SPECIAL_IDS))
+        if self.model_type == "llama":  # these were derived before the overrides
+            config.num_key_value_heads = config.num_attention_heads
+            config.head_dim = config.hidden_size // config.num_attention_heads
+        try:
+            model = AutoModelForCausalLM.from_config(config)
+        except ValueError as error:
+            raise GoformerError(str(error)) from None
+        model.generation_config = GenerationConfig(max_new_tokens=1, do_sample=False, **_SPECIAL_IDS)
+        return model
+
+    def collator(self, model: PreTrainedModel, augment: bool) -> Collator:
+        return GoFormerCollator(
+            augment=augment,
+            player=self.player,
+            board_size=getattr(model.config, "board_size", 19),
+            max_length=model.config.max_position_embeddings,
+        )
+
+    def processor(self, model: PreTrainedModel) -> Any:
+        return GoTokenizer()

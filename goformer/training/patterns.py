@@ -1,0 +1,100 @@
+"""The five sources of playout weights."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from goformer.data.schema import as_game
+from goformer.models.patterns import PatternCollator, PatternConfig, PatternModel
+from goformer.models.positions import batch_generator
+from goformer.records import Game
+from goformer.search import PlayoutPolicy, TreeSearch
+from goformer.training.recipe import Collator, Recipe, option
+
+_FIXED = {"uniform": PatternModel.uniform, "handwritten": PatternModel.handwritten}
+_METHODS = ("supervised", "policy_gradient", "balancing", *_FIXED)
+
+
+@dataclass(kw_only=True)
+class PatternRecipe(Recipe):
+    kind = "patterns"
+    defaults: ClassVar[dict[str, Any]] = {"learning_rate": 0.05, "per_device_train_batch_size": 16}
+    fine_tuning_rate = 0.01
+
+    method: str = option("supervised", "Where the weights come from.", _METHODS)
+    playouts: int = option(32, "Playouts from each position, for each estimate.")
+    target_playouts: int = option(
+        2000, "Balancing aims at the value of a search of this size; 0 aims at the game's result."
+    )
+
+    @property
+    def needs_data(self) -> bool:
+        return self.method not in _FIXED
+
+    def new_model(self, board_size: int) -> PreTrainedModel:
+        if self.method in _FIXED:
+            return _FIXED[self.method]()
+        return PatternModel(self.configured(PatternConfig()))
+
+    def keeps(self, game: Mapping[str, Any]) -> bool:
+        needs_winner = self.method == "balancing" and not self.target_playouts
+        return super().keeps(game) and bool(game["winner"] or not needs_winner)
+
+    def collator(self, model: PreTrainedModel, augment: bool) -> Collator:
+        assert isinstance(model, PatternModel)
+        if self.method == "supervised":
+            return PatternCollator(augment=augment, player=self.player)
+        model.config.use_context = True
+        return _PlayoutCollator(model, self, augment)
+
+
+@dataclass
+class _PlayoutCollator:
+    """Estimates a gradient from playouts of the model's present weights, at one position a game.
+
+    Both methods are from Silver and Tesauro (2009).
+    """
+
+    model: PatternModel
+    recipe: PatternRecipe
+    augment: bool
+
+    def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+        policy, rng = self.model.playout_policy(), batch_generator(self.augment)
+        estimate = self._balance if self.recipe.method == "balancing" else self._reinforce
+        losses, gradients = zip(*(estimate(policy, as_game(e), rng) for e in examples), strict=True)
+        return {
+            "sampled_loss": torch.tensor(losses, dtype=torch.float),
+            "sampled_gradient": torch.tensor(np.array(gradients), dtype=torch.float),
+        }
+
+    def _reinforce(
+        self, policy: PlayoutPolicy, game: Game, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        """Make each side's moves likelier in the playouts that it won. Self-play has no loss."""
+        board = game.upto(int(rng.integers(len(game.moves)))).board()
+        leads, gradients = policy.gradients(board, self.recipe.playouts, rng)
+        results = np.sign(leads - game.scoring_komi)
+        return 0.0, -(results - results.mean()) @ (gradients[:, 0] - gradients[:, 1]) / len(leads)
+
+    def _balance(
+        self, policy: PlayoutPolicy, game: Game, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        """Bring the playouts' mean result toward a better value, both from Black's view."""
+        position = game.upto(int(rng.integers(len(game.moves))))
+        board, komi = position.board(), game.scoring_komi
+        if deep := self.recipe.target_playouts:
+            searched = TreeSearch(policy, seed=rng).run(position, deep)
+            target = (2 * searched.win_rate - 1) * position.turn.sign
+        else:
+            target = game.winner.sign if game.winner else 0
+        # The value and its gradient need separate playouts, or their product would be biased.
+        error = policy.run(board, self.recipe.playouts, rng).results(komi).mean() - target
+        leads, gradients = policy.gradients(board, self.recipe.playouts, rng)
+        results = np.sign(leads - komi)
+        slope = (results - results.mean()) @ gradients.sum(axis=1) / len(leads)
+        return error**2, 2 * error * slope

@@ -1,0 +1,1 @@
+"""The cards of the bundled checkpoints, which install with the package."""
