@@ -92,7 +92,8 @@ def add_ownership(
     ):
 
         def label(game: Game) -> Game:
-            owners = final_ownership(game, player, np.random.default_rng(0))[1]
+            unfinished = game.upto(len(game.moves) - game.passes)  # neutral points may be left
+            owners = final_ownership(unfinished, player, np.random.default_rng(0))[1]
             return replace(game, ownership=owners)
 
         counted = (g for g in load_games(source, split) if g.size == size and _was_counted(g))

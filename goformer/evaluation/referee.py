@@ -40,7 +40,7 @@ def play_game(black: Player, white: Player, start: Game | None = None) -> Game:
             with _blaming(game.turn):
                 move = players[game.turn].choose(game, cleanup=cleanup)
             if move == RESIGN:
-                return replace(game, result=f"{game.turn.opponent}+R")
+                return game.resigned(game.turn)
             try:
                 game = game.play(move)
             except (IllegalMoveError, InvalidMoveError):

@@ -80,9 +80,11 @@ def largest_swings(game: Game, black_win_rates: Sequence[float]) -> list[tuple[i
     return [(number, loss) for number, loss in largest if loss >= _LEAST_SWING]
 
 
-def search_position(game: Game, playouts: int) -> tuple[float, tuple[str, ...]]:
+def search_position(
+    game: Game, playouts: int, seconds: float | None = None
+) -> tuple[float, tuple[str, ...]]:
     """Black's win rate and the best line, by the bundled patterns. Seeded, so it is repeatable."""
-    result = TreeSearch(bundled_playouts(), seed=0).run(game, playouts)
+    result = TreeSearch(bundled_playouts(), seed=0).run(game, playouts, seconds)
     # The best move's own rate is the luckiest of many, which would zigzag from move to move.
     visits = [candidate.visits for candidate in result.candidates]
     rate = sum(move.win_rate * move.visits for move in result.candidates) / sum(visits)

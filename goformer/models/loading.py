@@ -11,10 +11,11 @@ from goformer._checkpoints import locate
 from goformer._files import StrPath
 from goformer.errors import ModelError, first_line
 from goformer.ising import IsingModel
+from goformer.models.darkforest import DarkforestModel
 from goformer.models.goformer import GoFormerForCausalLM
 from goformer.models.patterns import PatternModel
 
-OWN_MODELS = (GoFormerForCausalLM, PatternModel, IsingModel)
+OWN_MODELS = (GoFormerForCausalLM, DarkforestModel, PatternModel, IsingModel)
 
 
 @cache

@@ -1,7 +1,9 @@
 """A policy as a player, alone or inside the tree search."""
 
+import copy
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -70,8 +72,14 @@ class ModelPlayer(Player):
         self._is_patterns = playout_policy is None and isinstance(policy, PatternPolicy)
         own = policy.playout_policy if isinstance(policy, PatternPolicy) else None
         self._playouts = playout_policy or own or bundled_playouts()
-        self._searches = bool(self.options.playouts or self.options.seconds)
         self._rng = np.random.default_rng(self.options.seed)
+
+    def with_options(self, **changes: Any) -> "ModelPlayer":
+        """A player with the same weights, and a search of its own."""
+        twin = copy.copy(self)
+        twin.options = replace(self.options, **changes)
+        twin.reset()
+        return twin
 
     def reset(self, seed: int | None = None) -> None:
         super().reset()
@@ -146,6 +154,10 @@ class ModelPlayer(Player):
         results = np.concatenate([batch.results(komi) for batch in batches]) * board.turn.sign
         win_rate = (1 + results.mean()) / 2 if len(results) >= _TRUSTED_PLAYOUTS else 0.5
         return np.mean([batch.ownership for batch in batches], axis=0), win_rate
+
+    @property
+    def _searches(self) -> bool:
+        return bool(self.options.playouts or self.options.seconds)
 
     @property
     def _temperature(self) -> float:

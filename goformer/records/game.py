@@ -115,6 +115,14 @@ class Game:
         turn = self.moves[count].color if count < len(self.moves) else self.to_play
         return replace(self, moves=self.moves[:count], result=None, ownership=None, to_play=turn)
 
+    def take_back(self, color: Color) -> "Game":
+        """The game before `color`'s last move, if it made any."""
+        numbers = [number for number, move in enumerate(self.moves) if move.color == color]
+        return self.upto(numbers[-1] if numbers else len(self.moves))
+
+    def resigned(self, color: Color) -> "Game":
+        return replace(self, result=f"{Color(color).opponent}+R")
+
     def continues(self, earlier: "Game") -> bool:
         """Whether this is `earlier`, with the same komi and perhaps more moves."""
         ours, theirs = (
@@ -155,6 +163,7 @@ class Game:
             "handicap": self.handicap,
             "setup": {side: [to_vertex(p, self.size) for p in at] for side, at in setup.items()},
             "moves": [[str(color), to_vertex(point, self.size)] for color, point in self.moves],
+            "to_play": self.to_play and str(self.to_play),
             "ownership": self.ownership and list(self.ownership),
         }
 
@@ -168,6 +177,7 @@ class Game:
             setup_black=tuple(sorted(to_index(vertex, size) for vertex in setup.get("B", ()))),
             setup_white=tuple(sorted(to_index(vertex, size) for vertex in setup.get("W", ()))),
             komi=fields.get("komi"),
+            to_play=Color(fields["to_play"]) if fields.get("to_play") else None,
             ownership=tuple(fields["ownership"]) if fields.get("ownership") else None,
             **{name: fields.get(name) for name in TEXT_FIELDS},
         )

@@ -3,8 +3,7 @@
 import numpy as np
 
 from goformer._jit import compiled, helper
-from goformer.rules._kernel import EMPTY, PASS, STRIDE, cell_of, index_of
-from goformer.search._context import FEATURES
+from goformer.rules._kernel import CELLS, EMPTY, PASS, STRIDE, cell_of, index_of
 from goformer.search._playout import (
     Policy,
     Worker,
@@ -17,8 +16,6 @@ from goformer.search._playout import (
     weigh_all,
 )
 from goformer.search.shapes import NUM_SHAPES
-
-_NUM_FEATURES = len(FEATURES)
 
 
 @compiled
@@ -60,9 +57,10 @@ def _add_score_function(worker: Worker, policy: Policy, played: int, gradient: n
         if position.color[cell] == EMPTY and worker.chance[cell] > 0:
             surprise = (cell == played) - worker.chance[cell]
             gradient[policy.shape[position.turn - 1, position.pattern[cell]]] += surprise
-            if bits := context_bits(worker.playout, policy, cell):
-                for feature in range(_NUM_FEATURES):
-                    gradient[NUM_SHAPES + feature] += surprise * (bits >> feature & 1)
+            bits, feature = context_bits(worker.playout, policy, cell), 0
+            while bits >> feature:
+                gradient[NUM_SHAPES + feature] += surprise * (bits >> feature & 1)
+                feature += 1
 
 
 @compiled
@@ -70,12 +68,12 @@ def run_with_gradients(
     workers: np.ndarray,
     starts: np.ndarray,
     policies: np.ndarray,
-    leads: np.ndarray,
+    owned: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
     """Playouts that sum the gradient of log P(move) into `gradients[playout, side]`."""
     worker, policy = workers[0], policies[0]
-    for number in range(len(leads)):
+    for number in range(len(owned)):
         restart(worker, starts[0])
         worker.playout.position.passes = 0
         while not is_over(worker):
@@ -84,4 +82,6 @@ def run_with_gradients(
                 side = worker.playout.position.turn - 1
                 _add_score_function(worker, policy, cell, gradients[number, side])
             advance(worker, policy, cell)
-        leads[number] = count_area(worker)
+        count_area(worker)
+        for cell in range(CELLS):
+            owned[number, cell], worker.owned[cell] = worker.owned[cell], 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from goformer.errors import ModelError
 from goformer.rules import Board
-from goformer.rules._kernel import by_point
+from goformer.rules._kernel import CELLS, by_point
 from goformer.search import _learning, _playout
 from goformer.search._context import FEATURES
 from goformer.search.shapes import NUM_SHAPES, own_eyes, shape_classes
@@ -96,13 +96,14 @@ class PlayoutPolicy:
     def gradients(
         self, board: Board, playouts: int, seed: Seed = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each playout's lead, and `[playouts, 2, weights]`: the gradient of the log-probability
-        of Black's moves and of White's, by the shape weights and then the context weights."""
-        leads = np.empty(playouts, np.int64)
+        """Each playout's final owners, `[playouts, size, size]`; and `[playouts, 2, weights]`, the
+        gradient of the log-probability of Black's moves and of White's, by the shape weights and
+        then the context weights."""
+        owned = np.empty((playouts, CELLS), np.int64)
         gradients = np.zeros((playouts, 2, NUM_SHAPES + len(FEATURES)))
         start = self._start(board)
-        _learning.run_with_gradients(new_worker(seed), start, self._record, leads, gradients)
-        return leads, gradients
+        _learning.run_with_gradients(new_worker(seed), start, self._record, owned, gradients)
+        return np.stack([by_point(owners, board.size) for owners in owned]), gradients
 
     def _start(self, board: Board) -> np.ndarray:
         start = np.zeros(1, _playout.PLAYOUT)

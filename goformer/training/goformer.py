@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig, PreTrainedModel
 
 from goformer._checkpoints import FORMAT_VERSION
-from goformer.errors import GoformerError
 from goformer.models.goformer import GoFormerCollator, GoFormerConfig
 from goformer.tokenizer import GoTokenizer
 from goformer.tokenizer.vocabulary import END_ID, PAD_ID, START_ID, TOKENS
@@ -51,10 +50,7 @@ class GoFormerRecipe(Recipe):
         if self.model_type == "llama":  # these were derived before the overrides
             config.num_key_value_heads = config.num_attention_heads
             config.head_dim = config.hidden_size // config.num_attention_heads
-        try:
-            model = AutoModelForCausalLM.from_config(config)
-        except ValueError as error:
-            raise GoformerError(str(error)) from None
+        model = AutoModelForCausalLM.from_config(config)
         model.generation_config = GenerationConfig(max_new_tokens=1, do_sample=False, **_SPECIAL_IDS)
         return model
 

@@ -1,7 +1,6 @@
 """Fitting the Ising model."""
 
 import itertools
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -34,8 +33,9 @@ class IsingRecipe(Recipe):
         config = IsingConfig(board_size=board_size, coupled=not self.baseline)
         return IsingModel(self.configured(config))
 
-    def keeps(self, game: Mapping[str, Any]) -> bool:
-        return bool(game["ownership"])
+    @property
+    def needs_ownership(self) -> bool:
+        return True
 
     def eval_games(self, board_size: int | None) -> int:
         is_slow = self.max_eval_games is None and (board_size or 0) > 15  # seconds for each game

@@ -47,9 +47,13 @@ class Recipe(ABC):
     def needs_data(self) -> bool:
         return True
 
-    def keeps(self, game: Mapping[str, Any]) -> bool:
-        """Whether there is something to learn from a row."""
-        return bool(game["colors"])
+    def board_size(self, model: PreTrainedModel, commonest: int) -> int | None:
+        """The size of the games to learn from, or `None` for all."""
+        return getattr(model.config, "board_size", None)
+
+    @property
+    def needs_ownership(self) -> bool:
+        return False
 
     def eval_games(self, board_size: int | None) -> int:
         return 200 if self.max_eval_games is None else self.max_eval_games

@@ -71,12 +71,10 @@ def train(
     set_seed(arguments.seed)
     with arguments.main_process_first(desc="reading the dataset"):
         data = TrainingData(chosen) if chosen.needs_data else None
-        if chosen.init_from:
-            model = load_model(chosen.init_from, chosen.kind)
-        else:
-            model = chosen.new_model(data.commonest_size() if data else 19)
-        size = getattr(model.config, "board_size", None)
-        trainer = _trainer(chosen, arguments, model, data, given) if data else None
+        commonest = data.commonest_size() if data else 19
+        model = _first_model(chosen, commonest)
+        size = chosen.board_size(model, commonest)
+        trainer = _trainer(chosen, arguments, model, data, size, given) if data else None
     if repo_id and is_main:
         create_repository(repo_id, **hub)  # a missing token should show before the run, not after
 
@@ -134,14 +132,23 @@ def _settings(kind: type[Recipe], given: dict[str, Any]) -> tuple[Recipe, Traini
         raise GoformerError(first_line(error)) from None
 
 
+def _first_model(recipe: Recipe, board_size: int) -> PreTrainedModel:
+    if recipe.init_from:
+        return load_model(recipe.init_from, recipe.kind)
+    try:
+        return recipe.new_model(board_size)
+    except ValueError as error:
+        raise GoformerError(first_line(error)) from None
+
+
 def _trainer(
     recipe: Recipe,
     arguments: TrainingArguments,
     model: PreTrainedModel,
     data: TrainingData,
+    size: int | None,
     given: dict[str, Any],
 ) -> Trainer:
-    size = getattr(model.config, "board_size", None)
     rows, validation = data.train(size, arguments.seed), data.held_out("validation", size)
     if not validation:
         arguments.set_evaluate("no")

@@ -39,7 +39,7 @@ class TrainingData:
         if next(iter(rows), None) is None:
             wanted = f"{size}×{size} " * bool(size) + "game"
             wanted += f" of {self._recipe.player}" * bool(self._recipe.player)
-            wanted += " with ownership" * (self._recipe.kind == "ising")
+            wanted += " with ownership" * self._recipe.needs_ownership
             raise DatasetError(f"{self._name} has no {wanted} to train on")
         return rows.shuffle(seed=seed, buffer_size=10_000) if self._recipe.streaming else rows
 
@@ -54,20 +54,22 @@ class TrainingData:
         return found
 
     def _usable(self, split: str, size: int | None) -> Any:
-        return self._splits[split].filter(_Usable(self._recipe, size))
+        return self._splits[split].filter(_Usable(size, self._recipe.player, self._recipe.needs_ownership))
 
 
 @dataclass
 class _Usable:
-    recipe: Recipe
     size: int | None
+    player: str | None
+    needs_ownership: bool
 
     def __call__(self, row: Any) -> bool:
-        player = self.recipe.player
+        player = self.player
         return (
             self.size in (None, row["size"])
             and (not player or any(is_player(row[side], player) for side in ("black", "white")))
-            and self.recipe.keeps(row)
+            and bool(row["colors"])
+            and bool(row["ownership"] or not self.needs_ownership)
         )
 
 

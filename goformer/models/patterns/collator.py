@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from goformer.data.schema import as_game
-from goformer.models.positions import batch_generator, sample_positions
+from goformer.models.positions import batch_generator, sample_moves
 from goformer.records import Game
 from goformer.search.playouts import flat_policy
 
@@ -32,7 +32,10 @@ class PatternCollator:
         shapes, contexts = np.full(shape, -1), np.zeros(shape, dtype=np.int64)
         labels, row = np.full(shape[0], -100), 0
         for game in games:
-            for number, board in sample_positions(game, self.positions_per_game, rng, self.player):
+            board = game.upto(0).board()
+            for number in sample_moves(game, self.positions_per_game, rng, self.player):
+                board.replay(game.moves[len(board.moves) : number])
+                board.turn = game.moves[number].color
                 seen, point = flat_policy().features(board), game.moves[number].point
                 if seen.shapes[point] >= 0:  # people do fill an eye now and then
                     shapes[row, : game.size**2], contexts[row, : game.size**2] = seen[:2]

@@ -1,0 +1,39 @@
+# Each target sets up what it needs in .venv. Nothing here needs root.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed .venv/.compiled
+BESIDE := ising tokenizer data_scripts model_cards
+KERNELS := $(shell grep -rl --include='*.py' goformer._jit goformer)
+
+.PHONY: demo play test lint clean
+
+demo: $(READY)
+	$(BIN)/goformer demo
+
+play: $(READY)
+	$(BIN)/goformer serve
+
+test: $(READY)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# mypy needs the package in its installed shape, so it checks a tree of links.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typed && mkdir -p build/typed/goformer
+	ln -s $(addprefix ../../../,$(wildcard goformer/*) $(BESIDE)) build/typed/goformer
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
+		--cache-dir ../../.mypy_cache goformer ../../benchmarks
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
+	touch $@
+
+# Numba does not notice when a function that it inlined from another file has changed.
+.venv/.compiled: $(KERNELS) | .venv/.installed
+	find goformer -name '*.nb[ic]' -delete
+	touch $@

@@ -1,0 +1,76 @@
+"""Games to Darkforest's input planes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from transformers import BatchFeature, FeatureExtractionMixin
+
+from goformer.errors import GoformerError
+from goformer.models.darkforest._ladders import STACK_DEPTH
+from goformer.models.darkforest._planes import PLANE_COUNTS, fill_planes
+from goformer.records import Game
+from goformer.records.fields import rank_strength, read_rank
+from goformer.rules import Color, _kernel
+
+_TOP_RANK = 9
+
+
+class DarkforestFeatureExtractor(FeatureExtractionMixin):
+    """Makes `planes` of `[batch, planes, size, size]`. *Own* is the side to move.
+
+    | Planes | Content |
+    |---|---|
+    | 0–5 | own, then opponent stones whose chain has 1, 2, and 3 or more liberties |
+    | 6 | the ko point |
+    | 7–9 | own, opponent, empty |
+    | 10–11 | own and opponent stones, as exp(-0.1 × moves since each was placed) |
+    | 12–20 | the opponent's dan rank, as a thermometer; professional or unknown is 9 |
+    | 21–24 | `extended`: border; exp(-0.5 d²) from the centre; nearer to own, to opponent |
+    | 25–28 | `tactical`: the last three moves; moves that leave their chain one liberty or none |
+    | 29–32 | own and opponent stones that a ladder catches; the ataris that start those ladders |
+
+    >>> DarkforestFeatureExtractor("extended")(Game(size=9).play("E5"))["planes"].shape
+    (1, 25, 9, 9)
+    """
+
+    model_input_names = ["planes"]  # noqa: RUF012
+
+    def __init__(self, planes: str = "tactical", **kwargs: Any) -> None:
+        if planes not in PLANE_COUNTS:
+            raise GoformerError(f"planes must be one of {', '.join(PLANE_COUNTS)}, not {planes!r}")
+        super().__init__(**kwargs)
+        self.planes = planes
+
+    def __call__(
+        self, games: Game | Sequence[Game], rank: str | None = None, return_tensors: str = "np"
+    ) -> BatchFeature:
+        """The planes of each game's final position. `rank` replaces the opponent's."""
+        batch = [games] if isinstance(games, Game) else games
+        planes = np.concatenate([self.extract(game, [len(game.moves)], rank) for game in batch])
+        return BatchFeature({"planes": planes}, tensor_type=return_tensors)
+
+    def extract(self, game: Game, counts: Sequence[int], rank: str | None = None) -> np.ndarray:
+        """The planes after each of the rising `counts` of moves, from one replay."""
+        if list(counts) != sorted(counts) or not all(0 <= n <= len(game.moves) for n in counts):
+            raise GoformerError(f"counts must rise from 0 to at most {len(game.moves)}")
+        game.board()  # compiled code takes the moves to be legal
+        turns = [*(move.color for move in game.moves), game.turn]
+        opponents = {Color.BLACK: game.white_rank, Color.WHITE: game.black_rank}
+        dans = {color: dan_level(rank or theirs) for color, theirs in opponents.items()}
+        planes = np.zeros((len(counts), PLANE_COUNTS[self.planes], game.size**2), np.float32)
+        fill_planes(
+            game.upto(0).board()._position,
+            np.array([_kernel.BLACK if turn == "B" else _kernel.WHITE for turn in turns]),
+            np.array([move.point for move in game.moves], np.int64),
+            np.array(counts, np.int64),
+            np.array([dans[turns[count]] for count in counts], np.int64),
+            np.empty(STACK_DEPTH, _kernel.POSITION),
+            planes,
+        )
+        return planes.reshape(*planes.shape[:2], game.size, game.size)
+
+
+def dan_level(rank: str | None) -> int:
+    strength = rank_strength(read_rank(rank or ""))
+    return _TOP_RANK if strength is None else min(max(strength, 0), _TOP_RANK)

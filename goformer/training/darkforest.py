@@ -1,0 +1,48 @@
+"""Training Darkforest."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from transformers import PreTrainedModel
+
+from goformer.models.darkforest import (
+    DarkforestCollator,
+    DarkforestConfig,
+    DarkforestFeatureExtractor,
+    DarkforestModel,
+)
+from goformer.models.darkforest.configuration_darkforest import PRESETS
+from goformer.training.recipe import Collator, Recipe, option
+
+
+@dataclass(kw_only=True)
+class DarkforestRecipe(Recipe):
+    kind = "darkforest"
+    defaults: ClassVar[dict[str, Any]] = {
+        "learning_rate": 6e-3,
+        "weight_decay": 0.02,
+        "per_device_train_batch_size": 32,
+    }
+    fine_tuning_rate = 5e-4
+    uses_muon = True
+
+    preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(PRESETS))
+    positions_per_game: int = option(4, "Random positions from each game of a batch.")
+
+    def new_model(self, board_size: int) -> PreTrainedModel:
+        return DarkforestModel(self.configured(DarkforestConfig.from_preset(self.preset)))
+
+    def board_size(self, model: PreTrainedModel, commonest: int) -> int | None:
+        return commonest
+
+    def collator(self, model: PreTrainedModel, augment: bool) -> Collator:
+        return DarkforestCollator(
+            self.processor(model),
+            num_moves=model.config.num_moves,
+            positions_per_game=self.positions_per_game,
+            augment=augment,
+            player=self.player,
+        )
+
+    def processor(self, model: PreTrainedModel) -> Any:
+        return DarkforestFeatureExtractor(model.config.planes)

@@ -1,0 +1,148 @@
+import itertools
+import json
+
+import column_method
+import numpy as np
+import pytest
+import torch
+from helpers import DEMO_GAMES, position
+
+from goformer import IsingCollator, IsingConfig, IsingModel, checkpoint, load_games, predict_territory
+from goformer.ising import log_partition, physics
+from goformer.ising.fitting import fit
+from goformer.ising.sampling import sample_endings
+from goformer.rules import transform
+
+
+def random_model(size, scale=0.3, **settings):
+    torch.manual_seed(size)
+    model = IsingModel(IsingConfig(board_size=size, **settings)).eval()
+    for weights in model.parameters():
+        torch.nn.init.normal_(weights, std=scale)
+    return model
+
+
+def brute_force(field, coupling):
+    """Every state of one board, and its energy."""
+    s = torch.tensor(list(itertools.product((-1.0, 1.0), repeat=field.numel())), dtype=field.dtype)
+    s = s.view(-1, *field.shape)
+    sides = (s[:, 1:] * s[:, :-1]).sum((1, 2)) + (s[:, :, 1:] * s[:, :, :-1]).sum((1, 2))
+    corners = (s[:, 1:, 1:] * s[:, :-1, :-1] + s[:, 1:, :-1] * s[:, :-1, 1:]).sum((1, 2))
+    return s, (s * field).sum((1, 2)) + coupling[0] * sides + coupling[1] * corners
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (3, 4), (4, 3), (2, 7)])
+@pytest.mark.parametrize(("strength", "bonds"), [(1, 1), (500, 1), (30, 30), (1000, 1000), (1, -400)])
+def test_log_z_and_its_gradient_equal_brute_force(shape, strength, bonds):
+    torch.manual_seed(0)
+    field = (strength * torch.randn(shape)).requires_grad_()
+    coupling = (bonds * torch.tensor([0.8, -0.15])).requires_grad_()
+    ours = log_partition(field[None], coupling)[0]
+    expected = brute_force(field.double(), coupling.double())[1].logsumexp(0).float()
+    torch.testing.assert_close(ours, expected, rtol=1e-5, atol=1e-4)
+    gradients = [torch.autograd.grad(value, [field, coupling]) for value in (ours, expected)]
+    torch.testing.assert_close(*gradients, rtol=0, atol=1e-3)
+
+
+def test_log_z_equals_the_column_transfer_matrix():
+    torch.manual_seed(0)
+    field, coupling = torch.randn(20, 9, 9).double(), torch.tensor([0.8, -0.1]).double()
+    torch.testing.assert_close(log_partition(field, coupling), column_method.log_partition(field, coupling))
+
+
+@pytest.mark.parametrize("width", [14, 19])
+def test_wide_rows_equal_the_same_board_on_its_side(width):
+    torch.manual_seed(0)
+    field, coupling = torch.randn(1, 3, width, requires_grad=True), torch.tensor([0.8, -0.1])
+    sums = log_partition(field, coupling), column_method.log_partition(field, coupling)
+    torch.testing.assert_close(*sums)
+    torch.testing.assert_close(*(torch.autograd.grad(s, field) for s in sums), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("coupled", [True, False])
+def test_loss_gradient_and_magnetization_with_neutral_points(coupled):
+    model = random_model(3, coupled=coupled)
+    stones, labels = torch.randint(-1, 2, (2, 4, 3, 3))
+    labels[0] = 1
+    nats, means = 0, []
+    for field, label in zip(model.field(stones), labels, strict=True):
+        states, energy = brute_force(field, model.coupling)
+        nats += energy.logsumexp(0) - energy[(states * label >= 0).all(2).all(1)].logsumexp(0)
+        means.append((energy.softmax(0)[:, None, None] * states).sum(0))
+    output = model(stones=stones, labels=labels)
+    losses = output.loss, nats / labels.abs().sum()
+    torch.testing.assert_close(*losses)
+    torch.testing.assert_close(*(torch.autograd.grad(loss, list(model.parameters())) for loss in losses))
+    with torch.inference_mode():
+        alone = model(stones=stones).magnetization
+    for magnetization in output.magnetization, alone:
+        torch.testing.assert_close(magnetization, torch.stack(means))
+
+
+def test_parameters_and_symmetry():
+    assert [random_model(9, coupled=c).num_parameters() for c in (True, False)] == [23, 21]
+    model, stones = random_model(9), np.random.default_rng(0).integers(-1, 2, (9, 9))
+    turned = model(stones=torch.tensor(np.array([transform(stones, s) for s in range(8)])))
+    for symmetry, seen in enumerate(turned.magnetization.numpy()):
+        assert seen == pytest.approx(transform(turned.magnetization[0].numpy(), symmetry), abs=1e-4)
+
+
+@pytest.mark.parametrize("temperature", [1e-3, 0.05, 0.3])
+def test_low_temperatures_do_not_overflow(temperature):
+    model = IsingModel.from_pretrained(checkpoint("ising-9"))
+    stones = torch.tensor(np.random.default_rng(0).integers(-1, 2, (2, 9, 9)))
+    output = model(stones=stones, labels=-stones, temperature=temperature)
+    assert output.loss.isfinite() and 0.9 < output.magnetization.abs().mean() <= 1
+
+
+def test_gibbs_sampling_matches_the_exact_magnetization():
+    model = IsingModel.from_pretrained(checkpoint("ising-9")).requires_grad_(False)
+    stones = torch.tensor(np.random.default_rng(1).choice([-1, 0, 0, 0, 1], (1, 9, 9)))
+    field, coupling = model.field(stones)[0].numpy(), model.coupling.numpy()
+    endings = sample_endings(field, coupling, 1000, sweeps=400, seed=0)
+    assert endings.mean(0) == pytest.approx(model(stones=stones).magnetization[0].numpy(), abs=0.13)
+
+
+@pytest.mark.parametrize("objective", ["exact", "pseudo"])
+def test_fitting_recovers_the_model_that_made_the_data(objective):
+    truth, rng = random_model(5, scale=0.2).requires_grad_(False), np.random.default_rng(0)
+    stones = torch.tensor(rng.integers(-1, 2, (1500, 5, 5)))
+    fields, coupling = truth.field(stones).numpy(), truth.coupling.numpy()
+    labels = np.concatenate([sample_endings(f, coupling, 1, sweeps=60, seed=rng) for f in fields])
+    model = IsingModel(IsingConfig(board_size=5, objective=objective))
+    fit(model, stones, torch.tensor(labels).float())
+    torch.testing.assert_close(model.state_dict(), truth.state_dict(), atol=0.07, rtol=0)
+
+
+def test_the_textbook_magnet():
+    bonds = np.array([1.0, 0.0])
+    sweep = physics.temperature_sweep(12, bonds, np.arange(1.5, 3.6, 0.25), chains=8, seed=0)
+    assert 2.2 < sweep.critical_temperature < 2.8  # 2.27 on an infinite board
+    cold, hot = (physics.hysteresis(9, bonds, t, chains=8, sweeps=30, seed=0) for t in (1, 6))
+    assert cold.remanence > 0.95 and abs(hot.remanence) < 0.1
+
+
+def test_positions_are_seen_from_the_player_to_move(dataset):
+    game = next(g for g in load_games(dataset) if (len(g.moves) - g.passes) // 2 % 2)
+    batch, half = IsingCollator()([game]), game.upto((len(game.moves) - game.passes) // 2)
+    assert (batch["stones"][0].numpy() == -half.board().stones).all()
+    assert (-batch["labels"]).flatten().tolist() == list(game.ownership)
+
+
+@pytest.mark.parametrize("turn", ["B", "W"])
+def test_territory_is_from_blacks_view_whoever_moves(turn):
+    seen = predict_territory(position("..XO..." * 7, turn), endings=2, seed=0)
+    assert (np.sign(seen.ownership) == [1, 1, 1, -1, -1, -1, -1]).all()
+    assert seen.score == pytest.approx(-7.5, abs=4) and seen.endings.shape == (2, 7, 7)
+
+
+def test_the_territory_command(cli, tmp_path):
+    from PIL import Image
+
+    status, output, _ = cli("territory", DEMO_GAMES, "--move", 150, "--json", "-o", tmp_path / "t.png")
+    owners = np.array(json.loads(output)["ownership"])
+    assert status == 0 and owners.shape == (19, 19) and owners.min() < -0.9 < 0.9 < owners.max()
+    assert Image.open(tmp_path / "t.png").width > 400
+    assert cli("territory", "--text", "1. Cc Gg 2. Cg", "--size", 9, "-o", tmp_path / "t.gif")[0] == 0
+    assert Image.open(tmp_path / "t.gif").n_frames == 4
+    assert "for 9×9, not for 19×19" in cli("territory", DEMO_GAMES, "--model", "ising-9")[2]
