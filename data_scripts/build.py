@@ -47,7 +47,9 @@ def build_dataset(
         license: a Hub licence id such as `cc0-1.0`, for the card.
         workers: processes to use; by default one a core.
     """
-    names = [os.fspath(s) for s in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+    names = [
+        os.fspath(s) for s in ([sources] if isinstance(sources, str | os.PathLike) else sources)
+    ]
     keep = keep or GameFilter()
     credits = [credit] if isinstance(credit, str) else list(credit)
     options = {name.replace("_", "-"): value for name, value in asdict(keep).items()}

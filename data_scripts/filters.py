@@ -49,7 +49,9 @@ class GameFilter:
             and _within(_strength(game.black_rank), *ranks)
             and _within(_strength(game.white_rank), *ranks)
             and (self.since is None or bool(game.date and _earliest(game.date) >= self.since))
-            and (self.until is None or bool(game.date and _latest(game.date) <= _latest(self.until)))
+            and (
+                self.until is None or bool(game.date and _latest(game.date) <= _latest(self.until))
+            )
             and (self.player is None or game.color_of(self.player) is not None)
         )
 

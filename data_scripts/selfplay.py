@@ -61,7 +61,9 @@ def self_play(
             return play_game(player, size, komi, np.random.default_rng([seed, number]))
 
         _make(writer, range(games), play, games, progress, player.name, f"selfplay-{seed}")
-        command = command_line(["data", "selfplay", "-o", os.fspath(output)], job | {"games": games})
+        command = command_line(
+            ["data", "selfplay", "-o", os.fspath(output)], job | {"games": games}
+        )
         return writer.finish(command, [f"Games and ownership by {player.credit}."], None)
 
 

@@ -29,11 +29,7 @@ def items(source: str, text_column: str) -> Iterator[Item]:
 def inherited_credits(sources: Sequence[str]) -> list[str]:
     """The credits of those sources that are datasets, which a merged dataset keeps."""
     datasets = [name for name in sources if is_dataset(Path(name)) or parse_hub_id(name)]
-    return [
-        credit
-        for name in datasets
-        for credit in dataset_metadata(name).get("credits", ())
-    ]
+    return [credit for name in datasets for credit in dataset_metadata(name).get("credits", ())]
 
 
 def fingerprint(source: str) -> str:
@@ -61,7 +57,9 @@ def _hub_texts(name: str, repo_id: str, revision: str | None, column: str) -> It
     import datasets
 
     with hub_errors(name, DatasetError):
-        for split, rows in datasets.load_dataset(repo_id, revision=revision, streaming=True).items():
+        for split, rows in datasets.load_dataset(
+            repo_id, revision=revision, streaming=True
+        ).items():
             for number, row in enumerate(rows, 1):
                 if not isinstance(row.get(column, 0), str | None):
                     raise DatasetError(

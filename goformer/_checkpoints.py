@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -39,8 +40,10 @@ def locate(model: StrPath, *kinds: str) -> tuple[Path, str]:
     vocabulary is of kind `goformer`.
     """
     name = os.fspath(model)
-    if name in bundled_models():
+    if isinstance(model, str) and name in bundled_models():
         folder = _BUNDLED / name
+        if Path(name, "config.json").exists():
+            warnings.warn(f"{name} is the bundled model; write ./{name} for yours", stacklevel=2)
     elif hub_id := parse_hub_id(name):
         _kind(name, _download(name, *hub_id, ["config.json"]), kinds)  # before any weights
         folder = _download(name, *hub_id, ["*.json", "*.safetensors", "README.md"])

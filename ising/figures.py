@@ -31,7 +31,9 @@ def draw_territory(axes: Axes, title: str, stones: np.ndarray, ownership: np.nda
     for draw_lines in axes.hlines, axes.vlines:
         draw_lines(range(size), 0, size - 1, color=_INK, linewidth=0.5, zorder=1)
 
-    def marks(values: np.ndarray, widths: np.ndarray, shape: Outline, edge: str, layer: int) -> None:
+    def marks(
+        values: np.ndarray, widths: np.ndarray, shape: Outline, edge: str, layer: int
+    ) -> None:
         rows, columns = np.nonzero(values)
         paths = [
             shape.transformed(Affine2D().scale(widths[y, x]).translate(x, y))

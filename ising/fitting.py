@@ -16,8 +16,13 @@ def fit(model: IsingModel, stones: Tensor, labels: Tensor, max_steps: int = 200)
     # A step of one means much more for a weight that all points share than for the centre's bias.
     with torch.enable_grad():
         reach = torch.autograd.grad(model.bias.mean(), model.b)[0]
-    scales = [reach**-0.5 if weights is model.b else torch.ones_like(weights) for weights in parameters]
-    scaled = [(weights.detach() / scale).requires_grad_() for weights, scale in zip(parameters, scales, strict=True)]
+    scales = [
+        reach**-0.5 if weights is model.b else torch.ones_like(weights) for weights in parameters
+    ]
+    scaled = [
+        (weights.detach() / scale).requires_grad_()
+        for weights, scale in zip(parameters, scales, strict=True)
+    ]
     optimizer = torch.optim.LBFGS(
         scaled, max_iter=max_steps, tolerance_change=2e-7, line_search_fn="strong_wolfe"
     )

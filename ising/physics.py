@@ -47,7 +47,9 @@ def temperature_sweep(
     board, points = GibbsChains((size, size), coupling, chains, seed), size * size
     means, variances = np.empty((2, len(temperatures)))
     for number in reversed(range(len(temperatures))):
-        totals = np.abs(board.run(0.0, np.full(burn_in + sweeps, temperatures[number]))[:, burn_in:])
+        totals = np.abs(
+            board.run(0.0, np.full(burn_in + sweeps, temperatures[number]))[:, burn_in:]
+        )
         means[number], variances[number] = totals.mean(), totals.var()
     return TemperatureSweep(temperatures, means / points, variances / (points * temperatures))
 

@@ -31,7 +31,11 @@ os.environ.update(
 runpy.run_path(str(SUPPORT / "sitecustomize.py"))
 
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 

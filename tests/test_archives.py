@@ -82,5 +82,7 @@ def test_archives_nest_up_to_a_limit(tmp_path):
 
 def test_standard_input_may_be_an_archive(folder):
     with open(pack(folder, "zip"), "rb") as archive:
-        done = subprocess.run([*GOFORMER, "convert", "-"], input=archive.read(), capture_output=True)
+        done = subprocess.run(
+            [*GOFORMER, "convert", "-"], input=archive.read(), capture_output=True
+        )
     assert (done.returncode, len(done.stdout.splitlines())) == (0, 3)

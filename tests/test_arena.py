@@ -32,14 +32,18 @@ def test_intervals_and_ratings():
 
 def test_a_tournament_alternates_colours_and_saves_each_game(cli, tmp_path):
     players = "random", "random", "patterns,playouts=100"
-    status, output, _ = cli("tournament", *players, "--size", 7, "--games", 4, "-o", tmp_path, "--json")
+    status, output, _ = cli(
+        "tournament", *players, "--size", 7, "--games", 4, "-o", tmp_path, "--json"
+    )
     result, games = json.loads(output), list(read_games(tmp_path))
     assert (status, result["games"], len(games)) == (0, 12, 12)
     assert result["standings"][2]["elo"] > 200
     for standing in result["standings"]:
         name = standing["score"]["player"]
         assert sum(game.black == name for game in games) == 4
-        assert standing["score"]["wins"] == sum(game.color_of(name) == game.winner for game in games)
+        assert standing["score"]["wins"] == sum(
+            game.color_of(name) == game.winner for game in games
+        )
     assert len({game.moves[:2] for game in games}) == 6
 
 
@@ -69,10 +73,13 @@ def test_a_killed_match_resumes_to_the_same_games(tmp_path):
         wait_until(lambda: journal.exists() and journal.read_text().count("\n") >= 2, process)
         process.kill()
     kept = journal.read_text().splitlines()[:2]
-    results = [run_match("random", "patterns", tmp_path / n, games=40, **SMALL) for n in ("killed", "whole")]
+    results = [
+        run_match("random", "patterns", tmp_path / n, games=40, **SMALL)
+        for n in ("killed", "whole")
+    ]
     assert results[0] == results[1] and journal.read_text().splitlines()[:2] == kept
     assert list(read_games(tmp_path / "killed")) == list(read_games(tmp_path / "whole"))
-    with pytest.raises(GoformerError, match="other settings .komi"):
+    with pytest.raises(GoformerError, match=r"other settings \(komi"):
         run_match("random", "patterns", tmp_path / "whole", komi=0.5, **SMALL)
 
 

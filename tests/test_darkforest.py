@@ -29,7 +29,9 @@ def test_planes_of_a_drawn_position():
     expected = [set(), {"A3", "B4", "B2"}, set(), {"B3"}, {"A5"}, {"C4", "C2", "D3"}, {"C3"}]
     assert [marked(game, plane) for plane in range(7)] == expected
     assert marked(game, 25) == {"B3"} and len(marked(game, 21)) == 16
-    assert EXTRACT(game)["planes"][0, 22, 2].tolist() == pytest.approx(np.exp([-2, -0.5, 0, -0.5, -2]))
+    assert EXTRACT(game)["planes"][0, 22, 2].tolist() == pytest.approx(
+        np.exp([-2, -0.5, 0, -0.5, -2])
+    )
 
 
 @given(games(sizes=(3, 5, 9), max_moves=60))
@@ -47,7 +49,11 @@ def test_planes_agree_with_the_slow_rules(game):
         expected[9] = point not in stones
         own, other = (
             min(
-                (abs(p // size - point // size) + abs(p % size - point % size) for p in stones if stones[p] == s),
+                (
+                    abs(p // size - point // size) + abs(p % size - point % size)
+                    for p in stones
+                    if stones[p] == s
+                ),
                 default=99,
             )
             for s in (sign, -sign)
@@ -84,7 +90,11 @@ def test_planes_and_targets_turn_together():
     used = set()
     for number in range(10, 38):
         (symmetry,) = (
-            s for s in range(8) if (transform(plain["planes"][number].numpy(), s) == batch["planes"][number].numpy()).all()
+            s
+            for s in range(8)
+            if (
+                transform(plain["planes"][number].numpy(), s) == batch["planes"][number].numpy()
+            ).all()
         )
         moves = game.transformed(symmetry).moves[number : number + 3]
         assert batch["labels"][number].tolist() == [move.point for move in moves]
@@ -107,4 +117,6 @@ def test_it_plays_on_any_size_alone_and_in_search():
     model = DarkforestModel(DarkforestConfig(num_hidden_layers=2))
     low, high = (load_player(model, rank=rank).suggest(Game(size=7)) for rank in ("1d", "9d"))
     assert len(low) == 50 and low != high
-    assert sum(move.visits for move in load_player(model, playouts=100).suggest(Game(size=9))) == 100
+    assert (
+        sum(move.visits for move in load_player(model, playouts=100).suggest(Game(size=9))) == 100
+    )

@@ -111,7 +111,9 @@ def test_a_killed_build_looks_unfinished_and_resumes_to_the_same_dataset(tmp_pat
     with pytest.raises(GoformerError, match="other settings"):
         build_dataset(tmp_path / "many.zip", tmp_path / "killed", keep=GameFilter(size=9))
 
-    reports = [build_dataset(tmp_path / "many.zip", tmp_path / n, workers=1) for n in ("killed", "whole")]
+    reports = [
+        build_dataset(tmp_path / "many.zip", tmp_path / n, workers=1) for n in ("killed", "whole")
+    ]
     assert reports[0] == reports[1] and reports[0].rejected > 0
     assert list(read_rows(tmp_path / "killed")) == list(read_rows(tmp_path / "whole"))
     assert len({(tmp_path / n / "rejected.jsonl").read_text() for n in ("killed", "whole")}) == 1

@@ -104,7 +104,11 @@ def test_offsets_and_colours_count_moves_not_tokens():
 
 @pytest.mark.parametrize("beams", [1, 3])
 def test_cached_and_left_padded_generation_match_plain_runs(model, beams):
-    options = {"max_new_tokens": 14, "num_beams": beams, "logits_processor": [LegalMovesLogitsProcessor()]}
+    options = {
+        "max_new_tokens": 14,
+        "num_beams": beams,
+        "logits_processor": [LegalMovesLogitsProcessor()],
+    }
     batch = model.generate(**TOKENIZER(PROMPTS, padding=True, return_tensors="pt"), **options)
     for prompt, padded in zip(PROMPTS, batch, strict=True):
         alone = model.generate(**TOKENIZER(prompt, return_tensors="pt"), use_cache=False, **options)
@@ -135,7 +139,7 @@ def test_playing_equals_scoring_beyond_the_context_and_after_undo(kind):
     model = GoFormerRecipe(model_type=kind, config_overrides=f"{context}=40").new_model(9)
     policy, game = load_policy(model), random_game(9, 70, seed=0, handicap=2, irregular=0.05)
     scored = policy.replay(game)
-    for count in [*range(0, 20), 5, 69, 68]:
+    for count in [*range(20), 5, 69, 68]:
         played = policy.probabilities([game.upto(count)])[0]
         assert played == pytest.approx(scored[count], abs=1e-4)
 

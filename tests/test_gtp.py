@@ -95,7 +95,9 @@ def test_repeated_black_moves_are_a_handicap():
 def test_counting(tmp_path, diagram, score, dead, seki):
     (tmp_path / "g.sgf").write_text(position(diagram).to_sgf())
     lists = ";".join(f"final_status_list {status}" for status in ("dead", "seki", "alive"))
-    _, *answers = (answer[1:].split() for answer in talk(f"loadsgf {tmp_path}/g.sgf;final_score;{lists}"))
+    _, *answers = (
+        answer[1:].split() for answer in talk(f"loadsgf {tmp_path}/g.sgf;final_score;{lists}")
+    )
     assert (answers[0], answers[1], len(answers[2])) == ([score], dead.split(), seki)
     assert sum(map(len, answers[1:])) == diagram.count("X") + diagram.count("O")
 
@@ -146,7 +148,9 @@ def test_sabakis_client_drives_it():
     required(modules.exists() and shutil.which("node"), "@sabaki/gtp (see docs/development.md)")
     client = ROOT / "tests/support/sabaki_client.js"
     environment = os.environ | {"NODE_PATH": str(modules)}
-    seen = json.loads(run("node", client, *GOFORMER, "gtp", "patterns,playouts=300", env=environment))
+    seen = json.loads(
+        run("node", client, *GOFORMER, "gtp", "patterns,playouts=300", env=environment)
+    )
     entry = r"info move (\w+) visits \d+ winrate \d+ prior \d+ lcb \d+ order \d+ pv \1\b[^i]*"
     assert all(re.fullmatch(f"(?:{entry})+", line) for line in seen["infos"])
     version, move, refusal = seen["answers"]

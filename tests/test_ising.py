@@ -7,7 +7,14 @@ import pytest
 import torch
 from helpers import DEMO_GAMES, position
 
-from goformer import IsingCollator, IsingConfig, IsingModel, checkpoint, load_games, predict_territory
+from goformer import (
+    IsingCollator,
+    IsingConfig,
+    IsingModel,
+    checkpoint,
+    load_games,
+    predict_territory,
+)
 from goformer.ising import log_partition, physics
 from goformer.ising.fitting import fit
 from goformer.ising.sampling import sample_endings
@@ -32,7 +39,9 @@ def brute_force(field, coupling):
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (3, 4), (4, 3), (2, 7)])
-@pytest.mark.parametrize(("strength", "bonds"), [(1, 1), (500, 1), (30, 30), (1000, 1000), (1, -400)])
+@pytest.mark.parametrize(
+    ("strength", "bonds"), [(1, 1), (500, 1), (30, 30), (1000, 1000), (1, -400)]
+)
 def test_log_z_and_its_gradient_equal_brute_force(shape, strength, bonds):
     torch.manual_seed(0)
     field = (strength * torch.randn(shape)).requires_grad_()
@@ -47,7 +56,9 @@ def test_log_z_and_its_gradient_equal_brute_force(shape, strength, bonds):
 def test_log_z_equals_the_column_transfer_matrix():
     torch.manual_seed(0)
     field, coupling = torch.randn(20, 9, 9).double(), torch.tensor([0.8, -0.1]).double()
-    torch.testing.assert_close(log_partition(field, coupling), column_method.log_partition(field, coupling))
+    torch.testing.assert_close(
+        log_partition(field, coupling), column_method.log_partition(field, coupling)
+    )
 
 
 @pytest.mark.parametrize("width", [14, 19])
@@ -72,7 +83,9 @@ def test_loss_gradient_and_magnetization_with_neutral_points(coupled):
     output = model(stones=stones, labels=labels)
     losses = output.loss, nats / labels.abs().sum()
     torch.testing.assert_close(*losses)
-    torch.testing.assert_close(*(torch.autograd.grad(loss, list(model.parameters())) for loss in losses))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(loss, list(model.parameters())) for loss in losses)
+    )
     with torch.inference_mode():
         alone = model(stones=stones).magnetization
     for magnetization in output.magnetization, alone:
@@ -139,10 +152,14 @@ def test_territory_is_from_blacks_view_whoever_moves(turn):
 def test_the_territory_command(cli, tmp_path):
     from PIL import Image
 
-    status, output, _ = cli("territory", DEMO_GAMES, "--move", 150, "--json", "-o", tmp_path / "t.png")
+    status, output, _ = cli(
+        "territory", DEMO_GAMES, "--move", 150, "--json", "-o", tmp_path / "t.png"
+    )
     owners = np.array(json.loads(output)["ownership"])
     assert status == 0 and owners.shape == (19, 19) and owners.min() < -0.9 < 0.9 < owners.max()
     assert Image.open(tmp_path / "t.png").width > 400
-    assert cli("territory", "--text", "1. Cc Gg 2. Cg", "--size", 9, "-o", tmp_path / "t.gif")[0] == 0
+    assert (
+        cli("territory", "--text", "1. Cc Gg 2. Cg", "--size", 9, "-o", tmp_path / "t.gif")[0] == 0
+    )
     assert Image.open(tmp_path / "t.gif").n_frames == 4
     assert "for 9×9, not for 19×19" in cli("territory", DEMO_GAMES, "--model", "ising-9")[2]

@@ -38,9 +38,13 @@ def test_shapes_and_tactics_agree_with_the_slow_rules(game):
 
         after = slow_rules.after(stones, point, sign, size)
         found, captures = names(seen.contexts[point]), len(after) <= len(stones)
-        is_self_atari = not captures and len(slow_rules.chain_and_liberties(after, point, size)[1]) == 1
+        is_self_atari = (
+            not captures and len(slow_rules.chain_and_liberties(after, point, size)[1]) == 1
+        )
         friends = [p for p in slow_rules.neighbours(point, size) if stones.get(p) == sign]
-        extends = any(slow_rules.chain_and_liberties(stones, p, size)[1] == {point} for p in friends)
+        extends = any(
+            slow_rules.chain_and_liberties(stones, p, size)[1] == {point} for p in friends
+        )
         assert ("capture" in found) == captures
         assert bool(found & {"self_atari", "self_atari_group"}) == is_self_atari
         assert ("extend" in found) == (extends and not is_self_atari)
@@ -52,7 +56,7 @@ def test_shapes_and_tactics_agree_with_the_slow_rules(game):
         ("..... ..O.. .OX.. ..... .....", "C2", "D3", {"extend", "extend_now"}),
         ("..... ..OO. .OX.. ..... .....", "C2", "D3", {"extend_now", "extend_short"}),
         ("..... ..X.. .X.X. ..... .....", "C3", "C2", {"capture", "capture_last", "beside_last"}),
-        ("OX... .OX.. .X... ..... .....", "C5", "A4", {"capture_to_rescue"}),
+        ("OX... .XO.. .O... ..... .....", "C5", "A4", {"capture_to_rescue"}),
         ("..... ..X.. .X... ..... .....", "C3", "D3", {"atari_last"}),
         ("..... ..O.. ..X.. ..... .....", "B3", "D3", {"defend"}),
         ("....O OOOOO ..... ..... .....", "A5", "C5", {"vital_point"}),
@@ -112,20 +116,24 @@ def test_playouts_keep_their_eyes_and_count_by_area():
 def test_wildcard_diagrams():
     board = position("..... .XOX. ..... ..... .....").board()
     shapes = flat_policy().features(board).shapes
-    assert [to_vertex(p, 5) for p in np.flatnonzero(matching("XOX ... ???")[shapes] & (shapes >= 0))] == [
-        *("C5", "C3")
-    ]
+    assert [
+        to_vertex(p, 5) for p in np.flatnonzero(matching("XOX ... ???")[shapes] & (shapes >= 0))
+    ] == [*("C5", "C3")]
     weights = PatternModel.handwritten().shape_weights
     assert weights[matching("XOX ... ...")].min() > 0 > weights[matching(".X. X.. ...")].max()
 
 
 def test_the_model_and_the_compiled_policy_agree():
     model = PatternModel(PatternConfig())
-    model.load_state_dict({"shape_weights": torch.tensor(SHAPES), "context_weights": torch.tensor(CONTEXTS)})
+    model.load_state_dict(
+        {"shape_weights": torch.tensor(SHAPES), "context_weights": torch.tensor(CONTEXTS)}
+    )
     game = random_game(7, 40, seed=1)
     batch = PatternCollator(positions_per_game=40)([game])
     chances = model(**batch).logits.softmax(1)[0].detach().numpy()
-    assert chances == pytest.approx(model.playout_policy().features(Board(7)).probabilities, abs=1e-4)
+    assert chances == pytest.approx(
+        model.playout_policy().features(Board(7)).probabilities, abs=1e-4
+    )
 
 
 def test_gradients_are_those_of_the_log_probability_of_the_playout():
@@ -141,6 +149,6 @@ def test_gradients_are_those_of_the_log_probability_of_the_playout():
             log_probability += logits.log_softmax(0)[point]
         board.replay([Move(board.turn, point)])
     expected = torch.cat(torch.autograd.grad(log_probability, [shapes, contexts])).numpy()
-    owners, gradients = POLICY.gradients(Board(4), 1, seed=3)
+    leads, gradients = POLICY.gradients(Board(4), 1, seed=3)
     assert gradients[0, 1] == pytest.approx(expected, abs=2e-3)
-    assert (owners[0] == board.ownership()).all()
+    assert leads[0] == board.score()

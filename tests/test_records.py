@@ -27,8 +27,23 @@ STO 0 4 2 0 1
 \\GE
 """
 NGF = "\n".join(
-    "Free game|9|cloud  3D*|river  2K|example|0|0|6|20190307 [10:11]|5|White wins by resign!|3|"
-    "PMABBFFFF|PMACWDBBD|PMADBAAAA".split("|")
+    [
+        "Free game",
+        "9",
+        "cloud  3D*",
+        "river  2K",
+        "example",
+        "0",
+        "0",
+        "6",
+        "20190307 [10:11]",
+        "5",
+        "White wins by resign!",
+        "3",
+        "PMABBFFFF",
+        "PMACWDBBD",
+        "PMADBAAAA",
+    ]
 )
 
 
@@ -58,7 +73,9 @@ def test_moves_agree_with_sgfmill(demo_games):
         assert [(c.lower(), sgfmill_point(p, 19)) for c, p in game.moves] == theirs
 
 
-names = st.text(st.sampled_from("aZ9 ][\\();:B+é棋바ソ"), max_size=12).map(lambda s: s.strip() or None)
+names = st.text(st.sampled_from("aZ9 ][\\();:B+é棋바ソ"), max_size=12).map(
+    lambda s: s.strip() or None
+)
 
 
 @settings(max_examples=150)
@@ -112,7 +129,9 @@ def test_gib():
     game = read(GIB.encode("cp949")).to_dict()
     assert set(game["setup"]["B"]) == {"D4", "D16", "Q16"}
     assert game["moves"] == [["W", "Q4"], ["B", "pass"], ["W", "A18"]]
-    described = [game[key] for key in ("white", "white_rank", "black_rank", "result", "komi", "date")]
+    described = [
+        game[key] for key in ("white", "white_rank", "black_rank", "result", "komi", "date")
+    ]
     assert described == ["구름", "3d", "2k", "W+2.5", 0.5, "2019-03-07"]
 
 
@@ -237,7 +256,8 @@ SAMPLES += [GIB.encode(), NGF.encode(), b"1. >Dp Ra 2. >Pp X"]
 edits = st.tuples(
     st.floats(0, 1),
     st.integers(0, 6),
-    st.binary(max_size=4) | st.sampled_from(re.findall(rb"\S+", b"( ) ; [ ] \\ AB[ SZ[ CA[ HA[9] 99 :")),
+    st.binary(max_size=4)
+    | st.sampled_from(re.findall(rb"\S+", b"( ) ; [ ] \\ AB[ SZ[ CA[ HA[9] 99 :")),
 )
 
 
@@ -255,7 +275,9 @@ def test_mutated_bytes_give_a_legal_game_or_our_error(data, changes):
         assert found and all(len(game.board().moves) == len(game.moves) for game in found)
 
 
-@pytest.mark.parametrize("unit", ["(", "(;", "[", "]", "(;C[", "(;GM[]]", "a", " ", "\n", "\\", "B"])
+@pytest.mark.parametrize(
+    "unit", ["(", "(;", "[", "]", "(;C[", "(;GM[]]", "a", " ", "\n", "\\", "B"]
+)
 @pytest.mark.parametrize("start", ["", "(;C[x]"])
 def test_repetitive_input_is_refused_without_a_hang(start, unit):
     with pytest.raises(RecordError):

@@ -111,7 +111,7 @@ def test_dead_stones_count_for_the_other_side():
     assert board.score(dead=["A3"]) == 10 - 15
 
 
-@pytest.mark.parametrize("size", [7, 8, 9, 12, 13, 19])
+@pytest.mark.parametrize("size", [7, 8, 9, 13, 14, 19])
 def test_handicap_points_agree_with_gnu_go(gnugo, size):
     with load_player(gnugo) as engine:
         for stones in range(2, max_handicap(size) + 1):

@@ -29,7 +29,9 @@ def test_it_finds_the_vital_point(turn, threads):
     assert to_vertex(result.candidates[0].variation[0], 7) == "C7"
     assert result.win_rate > 0.7
     assert np.sign(result.ownership[1, 1]) == (1 if turn == "B" else -1)
-    assert result.visits == result.playouts == sum(move.visits for move in result.candidates) == 2000
+    assert (
+        result.visits == result.playouts == sum(move.visits for move in result.candidates) == 2000
+    )
 
 
 def test_a_seed_makes_one_thread_reproducible():
@@ -78,5 +80,8 @@ def test_outside_priors_choose_the_children_of_every_node(parallel):
         return np.tile(np.append(np.eye(7), 0) + 1e-6, (len(games), 1))
 
     result = search(priors=diagonal, prior_mass=0.99, parallel=parallel).run(Game(size=7), 4000)
-    assert {point for move in result.candidates for point in move.variation} <= {*range(0, 49, 8), 49}
+    assert {point for move in result.candidates for point in move.variation} <= {
+        *range(0, 49, 8),
+        49,
+    }
     assert max(asked) >= 1 and result.visits == 4000

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def tournament(
-    players: Annotated[list[str], Argument(metavar="PLAYER...", help="MODEL[,option=value...], random or gtp:COMMAND.")],
+    players: Annotated[
+        list[str],
+        Argument(metavar="PLAYER...", help="MODEL[,option=value...], random or gtp:COMMAND."),
+    ],
     output: Annotated[
         Path | None, Option("--output", "-o", help="For results and SGFs; by default under runs/.")
     ] = None,
@@ -56,7 +59,13 @@ def tournament(
         print_json(asdict(result))
         return
     rows = [
-        [s.score.player, *_score(s.score), f"{s.elo:+.0f} ± {s.elo_margin:.0f}", s.illegal_moves, s.failures]
+        [
+            s.score.player,
+            *_score(s.score),
+            f"{s.elo:+.0f} ± {s.elo_margin:.0f}",
+            s.illegal_moves,
+            s.failures,
+        ]
         for s in sorted(result.standings, key=lambda standing: -standing.elo)
     ]
     print_table(["Player", "Games", "Win rate (95%)", "Elo", "Illegal", "Crashes"], rows)

@@ -68,7 +68,9 @@ def convert(
             stream = stack.enter_context(scratch.open("w", encoding="utf-8"))
         for file in files:
             is_ours = is_dataset(Path(file))
-            for game in load_games(file) if is_ours else read_games(file, size=size, on_error=reject):
+            for game in (
+                load_games(file) if is_ours else read_games(file, size=size, on_error=reject)
+            ):
                 if to == Format.PGN and game.size not in sizes:
                     sizes.add(game.size)
                     complain(f"PGN has no size: read it back with --size {game.size}", "warning")

@@ -47,7 +47,9 @@ def demo(
 
     announce("3. Reloading it to play Black against the bundled model")
     start = goformer.Game(black="fine-tuned", white="goformer-19")
-    game = goformer.play_game(goformer.load_player(model), goformer.load_player("goformer-19"), start)
+    game = goformer.play_game(
+        goformer.load_player(model), goformer.load_player("goformer-19"), start
+    )
     write_text(record, game.to_sgf())
     if as_json:
         paths = {"dataset": str(dataset), "model": str(model), "game": str(record)}

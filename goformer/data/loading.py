@@ -78,7 +78,7 @@ def read_rows(folder: Path, split: str | None = None) -> Iterator[dict[str, Any]
 
 def load_games(data: StrPath, split: str | None = None) -> Iterator[Game]:
     """The games of a dataset (one split, or all), or every game in record files."""
-    if not is_dataset(Path(data)) and not parse_hub_id(os.fspath(data)):
+    if os.fspath(data) == "-" or (Path(data).exists() and not is_dataset(Path(data))):
         return read_games(data)
     folder = dataset_folder(data, [f"data/{split or '*'}-*"])
     if not any(folder.glob(f"data/{split or '*'}-*.parquet")):
@@ -102,5 +102,7 @@ def load_splits(name: StrPath, streaming: bool = False) -> "DatasetDict | Iterab
     except (pa.ArrowException, FileNotFoundError, datasets.exceptions.DatasetsError) as error:
         raise DatasetError(f"{name} is damaged: {first_line(error.__cause__ or error)}") from None
     if any("colors" not in (split.column_names or ()) for split in splits.values()):
-        raise DatasetError(f"{name} lacks goformer's columns: convert it with `goformer data build`")
+        raise DatasetError(
+            f"{name} lacks goformer's columns: convert it with `goformer data build`"
+        )
     return splits

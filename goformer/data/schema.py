@@ -58,7 +58,9 @@ def from_row(row: Mapping[str, Any]) -> Game:
     moves = all_moves(row["size"])
     return Game(
         size=row["size"],
-        moves=tuple([moves[c][point] for c, point in zip(row["colors"], row["moves"], strict=True)]),
+        moves=tuple(
+            [moves[c][point] for c, point in zip(row["colors"], row["moves"], strict=True)]
+        ),
         setup_black=tuple(row["setup_black"]),
         setup_white=tuple(row["setup_white"]),
         komi=row.get("komi"),

@@ -35,7 +35,9 @@ class _Fixture:
     seed: int
 
 
-def run_match(first: str, second: str, output: StrPath | None = None, **settings: Any) -> TournamentResult:
+def run_match(
+    first: str, second: str, output: StrPath | None = None, **settings: Any
+) -> TournamentResult:
     """`run_tournament` between two PLAYERs."""
     return run_tournament([first, second], output, **settings)
 
@@ -75,7 +77,9 @@ def run_tournament(
     job = {"format_version": FORMAT_VERSION, "players": names, "size": size, "komi": komi}
     job |= {"opening_moves": opening_moves, "seed": seed}
     fixtures = []
-    for number, pair in itertools.product(range(games), itertools.combinations(range(len(names)), 2)):
+    for number, pair in itertools.product(
+        range(games), itertools.combinations(range(len(names)), 2)
+    ):
         black, white = pair[::-1] if number % 2 else pair
         start = _opening(size, opening_moves, np.random.default_rng([seed, *pair, number // 2]))
         start = replace(start, komi=komi, black=names[black], white=names[white])
@@ -119,7 +123,9 @@ def _play_all(
     todo = [fixture for fixture in reversed(fixtures) if fixture.name not in finished]
     running: dict[Future[Game | tuple[Color, str]], _Fixture] = {}
     done = len(fixtures) - len(todo)
-    with tqdm(total=len(fixtures), initial=done, unit="game", disable=not progress, leave=False) as bar:
+    with tqdm(
+        total=len(fixtures), initial=done, unit="game", disable=not progress, leave=False
+    ) as bar:
         while todo or running:
             while todo and len(running) < workers:
                 fixture = todo.pop()
@@ -167,7 +173,9 @@ def _check(players: tuple[str, ...], size: int, timeout: float) -> None:
 
 
 def _play(fixture: _Fixture, players: tuple[str, ...], timeout: float) -> Game | tuple[Color, str]:
-    black, white = (_player(players[seat], seat, timeout) for seat in (fixture.black, fixture.white))
+    black, white = (
+        _player(players[seat], seat, timeout) for seat in (fixture.black, fixture.white)
+    )
     black.reset(2 * fixture.seed)
     white.reset(2 * fixture.seed + 1)
     try:

@@ -54,7 +54,9 @@ def evaluate(
         and (not player or game.color_of(player))
         and (game.moves if policy else game.ownership)
     )
-    games = tqdm(itertools.islice(fitting, max_games), unit=" games", disable=not progress, leave=False)
+    games = tqdm(
+        itertools.islice(fitting, max_games), unit=" games", disable=not progress, leave=False
+    )
     if policy:
         metrics = score_moves(policy, games, player)
     else:
@@ -64,5 +66,7 @@ def evaluate(
     if not metrics:
         wanted = f"{size}×{size} " * bool(size) + "game" + f" of {player}" * bool(player)
         needs = "moves" if policy else "ownership"
-        raise DatasetError(f"{data if is_path else 'the data'} has no {wanted} with {needs} to score")
+        raise DatasetError(
+            f"{data if is_path else 'the data'} has no {wanted} with {needs} to score"
+        )
     return metrics

@@ -62,7 +62,9 @@ def save_territory_animation(
         seen = predict_territory(
             game.upto(count), ising, temperature=temperature, exact=game.size <= 13, seed=0
         )
-        frames.append((f"Move {count}. {territory_panels(seen)[0][0]}", seen.stones, seen.ownership))
+        frames.append(
+            (f"Move {count}. {territory_panels(seen)[0][0]}", seen.stones, seen.ownership)
+        )
     with replacing(Path(path)) as scratch:
         figures.save_animation(frames, scratch)
 

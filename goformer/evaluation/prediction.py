@@ -11,7 +11,9 @@ from goformer.records import Game
 _LEAST_PROBABILITY = 1e-6  # or one move that playouts never make would cost infinite nats
 
 
-def score_moves(policy: Policy, games: Iterable[Game], player: str | None = None) -> dict[str, float]:
+def score_moves(
+    policy: Policy, games: Iterable[Game], player: str | None = None
+) -> dict[str, float]:
     """Metrics over every move of both sides, or of `player`, with illegal moves removed.
 
     `legal_share` is how often the top move was legal before that. `top1_replayed` covers only the

@@ -58,7 +58,9 @@ def play_game(black: Player, white: Player, start: Game | None = None) -> Game:
 def random_opening_move(game: Game, rng: np.random.Generator) -> str:
     """A legal move on the third line or above, where the board is large enough to have one."""
     size, margin = game.size, min(2, (game.size - 2) // 2)
-    inner = np.arange(size * size).reshape(size, size)[margin : size - margin, margin : size - margin]
+    inner = np.arange(size * size).reshape(size, size)[
+        margin : size - margin, margin : size - margin
+    ]
     free = inner[game.board().legal_mask()[inner]]
     return to_vertex(int(rng.choice(free)), size) if len(free) else "pass"
 

@@ -75,7 +75,9 @@ class Review:
 
 def largest_swings(game: Game, black_win_rates: Sequence[float]) -> list[tuple[int, float]]:
     pairs = zip(game.moves, black_win_rates, black_win_rates[1:], strict=False)
-    losses = [(n, move.color.sign * (before - after)) for n, (move, before, after) in enumerate(pairs, 1)]
+    losses = [
+        (n, move.color.sign * (before - after)) for n, (move, before, after) in enumerate(pairs, 1)
+    ]
     largest = sorted(losses, key=lambda swing: -swing[1])[:_SWINGS]
     return [(number, loss) for number, loss in largest if loss >= _LEAST_SWING]
 
@@ -126,7 +128,9 @@ def review_game(
     try:
         for name in names:
             loaded[name] = load_player(name)
-        for count in tqdm(range(len(game.moves) + 1), unit="move", disable=not progress, leave=False):
+        for count in tqdm(
+            range(len(game.moves) + 1), unit="move", disable=not progress, leave=False
+        ):
             position = game.upto(count)
             best = {name: player.suggest(position)[:_TOP_MOVES] for name, player in loaded.items()}
             seen = PositionReview(*search_position(position, playouts), best)

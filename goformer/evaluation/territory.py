@@ -71,7 +71,9 @@ def predict_territory(
     field, coupling = ising.field(seen)[0].cpu().numpy(), ising.coupling.cpu().numpy()
 
     def draw(count: int, sweeps: int) -> np.ndarray:
-        return sample_endings(field, coupling, count, temperature=temperature, sweeps=sweeps, seed=rng)
+        return sample_endings(
+            field, coupling, count, temperature=temperature, sweeps=sweeps, seed=rng
+        )
 
     if exact:
         owners = ising(stones=seen, temperature=temperature).magnetization[0].cpu().numpy()
@@ -94,4 +96,9 @@ def score_territory(model: IsingModel, games: Iterable[Game]) -> dict[str, float
         count, points, nats = count + len(batch), points + owned, nats + float(output.loss) * owned
     if not points:
         return {}
-    return {"games": count, "points": points, "accuracy": right / points, "nats_per_point": nats / points}
+    return {
+        "games": count,
+        "points": points,
+        "accuracy": right / points,
+        "nats_per_point": nats / points,
+    }

@@ -197,7 +197,10 @@ class _Engine:
         return f"\n{self._game.board()}"
 
     def _generate(
-        self, color: Color, cleanup: bool = False, watch: Callable[[SearchResult], None] | None = None
+        self,
+        color: Color,
+        cleanup: bool = False,
+        watch: Callable[[SearchResult], None] | None = None,
     ) -> str:
         started, game, clock = time.monotonic(), self._position(color), self._clocks.get(color)
         seconds = clock.allowance(int((game.board().stones == 0).sum())) if clock else None

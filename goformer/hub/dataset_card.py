@@ -33,7 +33,11 @@ def dataset_card(
         "tags": ["go", "baduk", "weiqi", "goformer"],
         "task_categories": ["text-generation"],
         "configs": [{"config_name": "default", "data_files": files}],
-        "goformer": {"format_version": FORMAT_VERSION, "splits": dict(splits), "credits": list(credits)},
+        "goformer": {
+            "format_version": FORMAT_VERSION,
+            "splits": dict(splits),
+            "credits": list(credits),
+        },
     }
     usage = f"from datasets import load_dataset\n\ngames = load_dataset({name!r})\nprint(games)"
     return document(

@@ -89,6 +89,7 @@ def model_card(
     dataset: str | None,
     credits: Sequence[str],
     metrics: Mapping[str, float],
+    license: str = "unknown",
 ) -> str:
     """`metrics` are those of `evaluate` on the test split of `dataset`."""
     model_type, size = model.config.model_type, getattr(model.config, "board_size", None)
@@ -96,7 +97,7 @@ def model_card(
     results = {key: round(metrics[key], 4) for key in METRIC_NAMES if key in metrics}
     metadata: dict[str, Any] = {
         "library_name": "transformers",
-        "license": "apache-2.0" if name in bundled_models() else "unknown",
+        "license": license,
         "pipeline_tag": kind.task,
         "tags": list(dict.fromkeys(["go", "baduk", "weiqi", "goformer", model_type])),
         "goformer": {"format_version": FORMAT_VERSION, "credits": credits},
@@ -108,13 +109,21 @@ def model_card(
     if results:
         result = {
             "task": {"type": kind.task},
-            "dataset": {"name": dataset, "type": hub_id[0] if hub_id else "goformer", "split": "test"},
-            "metrics": [{"type": k, "name": METRIC_NAMES[k], "value": v} for k, v in results.items()],
+            "dataset": {
+                "name": dataset,
+                "type": hub_id[0] if hub_id else "goformer",
+                "split": "test",
+            },
+            "metrics": [
+                {"type": k, "name": METRIC_NAMES[k], "value": v} for k, v in results.items()
+            ],
         }
         metadata["model-index"] = [{"name": name, "results": [result]}]
         measured = [
             f"On {metrics['games']:,} games from the test split of {plain(dataset)}.",
-            table(["Metric", "Value"], ((METRIC_NAMES[key], value) for key, value in results.items())),
+            table(
+                ["Metric", "Value"], ((METRIC_NAMES[key], value) for key, value in results.items())
+            ),
         ]
     board = f"It is for the {size}×{size} board, and has" if size else "It has"
     return document(

@@ -14,7 +14,7 @@ def batch_generator(augment: bool) -> np.random.Generator:
 def sample_moves(
     game: Game, count: int, rng: np.random.Generator, player: str | None = None
 ) -> list[int]:
-    """The rising numbers, from 0, of up to `count` random moves that are stones (and `player`'s)."""
+    """Up to `count` rising move numbers, from 0: random stones, and only `player`'s if given."""
     side = game.color_of(player) if player else None
     numbers = [
         number

@@ -27,7 +27,9 @@ class LanguageModelPolicy(Policy):
         self.model = model.eval()
         self.board_size: int = getattr(model.config, "board_size", 19)
         is_bounded = model.config.model_type != "goformer"
-        self._context = getattr(model.config, "max_position_embeddings", None) if is_bounded else None
+        self._context = (
+            getattr(model.config, "max_position_embeddings", None) if is_bounded else None
+        )
         self._remembered: dict[Color, tuple[np.ndarray, DynamicCache]] = {}
         self._lock = threading.Lock()
 

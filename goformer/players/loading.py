@@ -74,7 +74,10 @@ def parse_player(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def load_policy(
-    model: "StrPath | Policy | PreTrainedModel", *, rank: str | None = None, device: str | None = None
+    model: "StrPath | Policy | PreTrainedModel",
+    *,
+    rank: str | None = None,
+    device: str | None = None,
 ) -> Policy:
     """A MODEL's policy. A network that is loaded here goes to `device`, or the best one present."""
     if isinstance(model, Policy):

@@ -113,7 +113,9 @@ class ModelPlayer(Player):
         ownership, win_rate = None, 0.5
         if self._searches:
             limit = min(filter(None, (options.seconds, seconds)), default=seconds)
-            result = self._tree(game).run(game, options.playouts, limit, not self._temperature, watch)
+            result = self._tree(game).run(
+                game, options.playouts, limit, not self._temperature, watch
+            )
             chances = np.zeros(game.size**2 + 1)
             for rank, candidate in enumerate(result.candidates, 1):
                 chances[candidate.point] = candidate.visits + 0.01 / rank  # keeps their order
@@ -149,7 +151,9 @@ class ModelPlayer(Player):
     def _estimate(self, board: Board, komi: float, deadline: float) -> tuple[np.ndarray, float]:
         """Ownership, and the win rate of the side to move, from playouts alone."""
         batches = [self._playouts.run(board, _PLAYOUTS_AT_ONCE, self._rng)]
-        while len(batches) * _PLAYOUTS_AT_ONCE < _OWNERSHIP_PLAYOUTS and time.monotonic() < deadline:
+        while (
+            len(batches) * _PLAYOUTS_AT_ONCE < _OWNERSHIP_PLAYOUTS and time.monotonic() < deadline
+        ):
             batches.append(self._playouts.run(board, _PLAYOUTS_AT_ONCE, self._rng))
         results = np.concatenate([batch.results(komi) for batch in batches]) * board.turn.sign
         win_rate = (1 + results.mean()) / 2 if len(results) >= _TRUSTED_PLAYOUTS else 0.5
@@ -197,5 +201,7 @@ def _suggestions(result: SearchResult, size: int) -> list[Suggestion]:
     for candidate in result.candidates:
         line = tuple(to_vertex(point, size) for point in candidate.variation)
         win_rate = candidate.win_rate if candidate.visits else None
-        found.append(Suggestion(line[0], candidate.visits / total, candidate.visits, win_rate, line))
+        found.append(
+            Suggestion(line[0], candidate.visits / total, candidate.visits, win_rate, line)
+        )
     return found

@@ -96,7 +96,11 @@ def _declared(data: bytes) -> str | None:
     match = _DECLARATION.search(data)
     try:
         name = codecs.lookup(match[1].decode().strip()).name if match else None
-        if name and not name.startswith(("utf", "ascii")) and b"(;a]\xc0\xc0".decode(name, "replace"):
+        if (
+            name
+            and not name.startswith(("utf", "ascii"))
+            and b"(;a]\xc0\xc0".decode(name, "replace")
+        ):
             return _SUPERSETS.get(name, name) if b"(;a]".decode(name) == "(;a]" else None
     except (LookupError, ValueError):
         pass

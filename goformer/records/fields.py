@@ -22,7 +22,9 @@ _KANJI_DIGITS = str.maketrans("初一二三四五六七八九초", "11234567891"
 _RANK = re.compile(
     r"(p|pro |职业|職業|프로 ?)?(\d\d?)[ -]?(dp|dan|kyu|pro|[pdk](?![a-z])|[段단级級급])"
 )
-_DATE = re.compile(r"(?<!\d)(\d{4})(?:[-/.年년] *(\d\d?)(?:[-/.月월] *(\d\d?))?|(\d\d)(\d\d))?(?!\d)")
+_DATE = re.compile(
+    r"(?<!\d)(\d{4})(?:[-/.年년] *(\d\d?)(?:[-/.月월] *(\d\d?))?|(\d\d)(\d\d))?(?!\d)"
+)
 
 
 def _plain(text: str) -> str:
@@ -108,7 +110,9 @@ def read_komi(text: str, fox: bool = False) -> float | None:
     if komi % 0.5 == 0.25:
         komi *= 2
     if komi > 361:
-        raise RecordError(f"komi {text!r} is more than the board, and in no known unit", "ambiguous")
+        raise RecordError(
+            f"komi {text!r} is more than the board, and in no known unit", "ambiguous"
+        )
     return -komi if words.startswith(("-", "−", "逆")) else komi
 
 

@@ -78,7 +78,9 @@ def _unescape(value: str) -> str:
 @cache
 def _points(size: int) -> dict[str, int]:
     letters = _LETTERS[:size]
-    return {x + y: row * size + col for row, y in enumerate(letters) for col, x in enumerate(letters)}
+    return {
+        x + y: row * size + col for row, y in enumerate(letters) for col, x in enumerate(letters)
+    }
 
 
 @cache

@@ -19,7 +19,12 @@ def label_regions(stones: np.ndarray) -> np.ndarray:
         while depth:
             depth -= 1
             row, column = divmod(stack[depth], size)
-            for y, x in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            for y, x in (
+                (row - 1, column),
+                (row + 1, column),
+                (row, column - 1),
+                (row, column + 1),
+            ):
                 inside = 0 <= y < size and 0 <= x < size
                 if inside and labels[y, x] < 0 and stones[y, x] == stones[row, column]:
                     labels[y, x] = start

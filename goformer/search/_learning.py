@@ -3,7 +3,7 @@
 import numpy as np
 
 from goformer._jit import compiled, helper
-from goformer.rules._kernel import CELLS, EMPTY, PASS, STRIDE, cell_of, index_of
+from goformer.rules._kernel import EMPTY, PASS, STRIDE, cell_of, index_of
 from goformer.search._playout import (
     Policy,
     Worker,
@@ -68,12 +68,12 @@ def run_with_gradients(
     workers: np.ndarray,
     starts: np.ndarray,
     policies: np.ndarray,
-    owned: np.ndarray,
+    leads: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
     """Playouts that sum the gradient of log P(move) into `gradients[playout, side]`."""
     worker, policy = workers[0], policies[0]
-    for number in range(len(owned)):
+    for number in range(len(leads)):
         restart(worker, starts[0])
         worker.playout.position.passes = 0
         while not is_over(worker):
@@ -82,6 +82,4 @@ def run_with_gradients(
                 side = worker.playout.position.turn - 1
                 _add_score_function(worker, policy, cell, gradients[number, side])
             advance(worker, policy, cell)
-        count_area(worker)
-        for cell in range(CELLS):
-            owned[number, cell], worker.owned[cell] = worker.owned[cell], 0
+        leads[number] = count_area(worker)

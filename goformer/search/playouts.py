@@ -8,7 +8,7 @@ import numpy as np
 
 from goformer.errors import ModelError
 from goformer.rules import Board
-from goformer.rules._kernel import CELLS, by_point
+from goformer.rules._kernel import by_point
 from goformer.search import _learning, _playout
 from goformer.search._context import FEATURES
 from goformer.search.shapes import NUM_SHAPES, own_eyes, shape_classes
@@ -52,11 +52,15 @@ class PlayoutPolicy:
             positive. `None` leaves context out, which is about twice as fast.
     """
 
-    def __init__(self, shapes: np.ndarray | None = None, contexts: np.ndarray | None = None) -> None:
+    def __init__(
+        self, shapes: np.ndarray | None = None, contexts: np.ndarray | None = None
+    ) -> None:
         shapes = np.zeros(NUM_SHAPES) if shapes is None else np.asarray(shapes, dtype=float)
         logits = np.zeros(len(FEATURES)) if contexts is None else np.array(contexts, dtype=float)
         if shapes.shape != (NUM_SHAPES,) or logits.shape != (len(FEATURES),):
-            raise ModelError(f"playouts need {NUM_SHAPES} shape and {len(FEATURES)} context weights")
+            raise ModelError(
+                f"playouts need {NUM_SHAPES} shape and {len(FEATURES)} context weights"
+            )
         if not (np.isfinite(shapes).all() and np.isfinite(logits).all()):
             raise ModelError("some playout weights are not finite")
         self._record = np.zeros(1, _playout.POLICY)
@@ -83,7 +87,9 @@ class PlayoutPolicy:
     def features(self, board: Board) -> MoveFeatures:
         """What the policy sees of each move of the side to move. Superko is not checked."""
         points = board.size**2
-        found = MoveFeatures(np.empty(points, np.int64), np.empty(points, np.int64), np.empty(points))
+        found = MoveFeatures(
+            np.empty(points, np.int64), np.empty(points, np.int64), np.empty(points)
+        )
         _learning.describe_moves(self._worker_at(board, 0), self._record, *found)
         return found
 
@@ -96,14 +102,13 @@ class PlayoutPolicy:
     def gradients(
         self, board: Board, playouts: int, seed: Seed = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each playout's final owners, `[playouts, size, size]`; and `[playouts, 2, weights]`, the
-        gradient of the log-probability of Black's moves and of White's, by the shape weights and
-        then the context weights."""
-        owned = np.empty((playouts, CELLS), np.int64)
+        """Each playout's lead, and `[playouts, 2, weights]`: the gradient of the log-probability
+        of Black's moves and of White's, by the shape weights and then the context weights."""
+        leads = np.empty(playouts, np.int64)
         gradients = np.zeros((playouts, 2, NUM_SHAPES + len(FEATURES)))
         start = self._start(board)
-        _learning.run_with_gradients(new_worker(seed), start, self._record, owned, gradients)
-        return np.stack([by_point(owners, board.size) for owners in owned]), gradients
+        _learning.run_with_gradients(new_worker(seed), start, self._record, leads, gradients)
+        return leads, gradients
 
     def _start(self, board: Board) -> np.ndarray:
         start = np.zeros(1, _playout.PLAYOUT)

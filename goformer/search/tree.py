@@ -163,7 +163,9 @@ class TreeSearch:
     def _is_decided(self, playouts_left: int) -> bool:
         children = self._children(0)
         *others, best = children[children["visits"].argsort()[-2:]]
-        is_won = best["visits"] >= _SURE_VISITS and best["half_wins"] > 2 * _SURE_WIN * best["visits"]
+        is_won = (
+            best["visits"] >= _SURE_VISITS and best["half_wins"] > 2 * _SURE_WIN * best["visits"]
+        )
         return bool(is_won or not others or best["visits"] - others[0]["visits"] > playouts_left)
 
     def _move_root(self, game: Game) -> None:
@@ -235,7 +237,9 @@ class TreeSearch:
         for child in np.lexsort((-rates, -visits)).tolist():
             line = self._variation(first + child, size)
             prior = float(children["prior"][child])
-            candidates.append(Candidate(line[0], int(visits[child]), float(rates[child]), prior, line))
+            candidates.append(
+                Candidate(line[0], int(visits[child]), float(rates[child]), prior, line)
+            )
         playouts = sum(int(worker["finished"][0]) for worker in workers)
         owned = np.sum([by_point(worker["owned"][0], size) for worker in workers], axis=0)
         total, win_rate = int(self._nodes["visits"][0]), candidates[0].win_rate

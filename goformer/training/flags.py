@@ -24,7 +24,9 @@ def parse_flags(recipe: str, flags: Sequence[str]) -> dict[str, Any]:
         allow_abbrev=False,
     )
     parser.set_defaults(**SHARED_DEFAULTS | kind.defaults)  # for --help
-    named = {flag[2:].partition("=")[0].replace("-", "_") for flag in flags if flag.startswith("--")}
+    named = {
+        flag[2:].partition("=")[0].replace("-", "_") for flag in flags if flag.startswith("--")
+    }
     named |= {name.removeprefix("no_") for name in named}
     given = {name: value for name, value in vars(parser.parse_args(flags)).items() if name in named}
     if "output_dir" not in given:

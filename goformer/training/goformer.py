@@ -51,7 +51,9 @@ class GoFormerRecipe(Recipe):
             config.num_key_value_heads = config.num_attention_heads
             config.head_dim = config.hidden_size // config.num_attention_heads
         model = AutoModelForCausalLM.from_config(config)
-        model.generation_config = GenerationConfig(max_new_tokens=1, do_sample=False, **_SPECIAL_IDS)
+        model.generation_config = GenerationConfig(
+            max_new_tokens=1, do_sample=False, **_SPECIAL_IDS
+        )
         return model
 
     def collator(self, model: PreTrainedModel, augment: bool) -> Collator:

@@ -23,7 +23,9 @@ class IsingRecipe(Recipe):
         "num_train_epochs": 10.0,
     }
 
-    method: str = option("lbfgs", "All positions at once, or Trainer's steps.", ("lbfgs", "trainer"))
+    method: str = option(
+        "lbfgs", "All positions at once, or Trainer's steps.", ("lbfgs", "trainer")
+    )
     objective: str = option(
         "auto", "The likelihood; auto is exact up to 11×11.", ("auto", "exact", "pseudo")
     )
@@ -34,8 +36,8 @@ class IsingRecipe(Recipe):
         return IsingModel(self.configured(config))
 
     @property
-    def needs_ownership(self) -> bool:
-        return True
+    def needed_column(self) -> str:
+        return "ownership"
 
     def eval_games(self, board_size: int | None) -> int:
         is_slow = self.max_eval_games is None and (board_size or 0) > 15  # seconds for each game

@@ -27,12 +27,9 @@ class PatternRecipe(Recipe):
 
     method: str = option("supervised", "Where the weights come from.", _METHODS)
     playouts: int = option(32, "Playouts from each position, for each estimate.")
-    target: str = option(
-        "search",
-        "What balancing aims at: a search's win rate, or the game's final owner of each point.",
-        ("search", "ownership"),
+    target_playouts: int = option(
+        2000, "Balancing aims at the value of a search of this size; 0 aims at the game's result."
     )
-    target_playouts: int = option(2000, "The size of that search.")
 
     @property
     def needs_data(self) -> bool:
@@ -44,8 +41,8 @@ class PatternRecipe(Recipe):
         return PatternModel(self.configured(PatternConfig()))
 
     @property
-    def needs_ownership(self) -> bool:
-        return self.method == "balancing" and self.target == "ownership"
+    def needed_column(self) -> str:
+        return "winner" if self.method == "balancing" and not self.target_playouts else "moves"
 
     def collator(self, model: PreTrainedModel, augment: bool) -> Collator:
         assert isinstance(model, PatternModel)
@@ -80,26 +77,24 @@ class _PlayoutCollator:
     ) -> tuple[float, np.ndarray]:
         """Make each side's moves likelier in the playouts that it won. Self-play has no loss."""
         board = game.upto(int(rng.integers(len(game.moves)))).board()
-        owners, gradients = policy.gradients(board, self.recipe.playouts, rng)
-        results = np.sign(owners.sum(axis=(1, 2)) - game.scoring_komi)
-        return 0.0, -(results - results.mean()) @ (gradients[:, 0] - gradients[:, 1]) / len(owners)
+        leads, gradients = policy.gradients(board, self.recipe.playouts, rng)
+        results = np.sign(leads - game.scoring_komi)
+        return 0.0, -(results - results.mean()) @ (gradients[:, 0] - gradients[:, 1]) / len(leads)
 
     def _balance(
         self, policy: PlayoutPolicy, game: Game, rng: np.random.Generator
     ) -> tuple[float, np.ndarray]:
-        """Bring the playouts' mean outcome toward a better estimate of it, from Black's view."""
+        """Bring the playouts' mean result toward a better estimate of it, from Black's view."""
         position = game.upto(int(rng.integers(len(game.moves))))
         board, komi, recipe = position.board(), game.scoring_komi, self.recipe
-        # The mean and its gradient need separate playouts, or their product would be biased.
-        mean = policy.run(board, recipe.playouts, rng)
-        owners, gradients = policy.gradients(board, recipe.playouts, rng)
-        if recipe.target == "ownership":
-            error = mean.ownership.ravel() - np.array(game.ownership)
-            outcomes = owners.reshape(len(owners), -1)
-        else:
+        if recipe.target_playouts:
             searched = TreeSearch(policy, seed=rng).run(position, recipe.target_playouts)
             target = (2 * searched.win_rate - 1) * position.turn.sign
-            error = mean.results(komi).mean(keepdims=True) - target
-            outcomes = np.sign(owners.sum(axis=(1, 2)) - komi)[:, None]
-        pulls = (outcomes - outcomes.mean(axis=0)) @ error / error.size
-        return float(np.mean(error**2)), 2 * pulls @ gradients.sum(axis=1) / len(pulls)
+        else:
+            target = game.winner.sign if game.winner else 0
+        # The mean and its gradient need separate playouts, or their product would be biased.
+        error = policy.run(board, recipe.playouts, rng).results(komi).mean() - target
+        leads, gradients = policy.gradients(board, recipe.playouts, rng)
+        results = np.sign(leads - komi)
+        slope = (results - results.mean()) @ gradients.sum(axis=1) / len(leads)
+        return error**2, 2 * error * slope

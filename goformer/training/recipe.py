@@ -52,8 +52,9 @@ class Recipe(ABC):
         return getattr(model.config, "board_size", None)
 
     @property
-    def needs_ownership(self) -> bool:
-        return False
+    def needed_column(self) -> str:
+        """Games in which this column is empty are left out."""
+        return "moves"
 
     def eval_games(self, board_size: int | None) -> int:
         return 200 if self.max_eval_games is None else self.max_eval_games
@@ -71,5 +72,7 @@ class Recipe(ABC):
             try:
                 config.update_from_string(self.config_overrides)
             except (ValueError, TypeError) as error:
-                raise GoformerError(f"--config_overrides {self.config_overrides}: {error}") from None
+                raise GoformerError(
+                    f"--config_overrides {self.config_overrides}: {error}"
+                ) from None
         return config

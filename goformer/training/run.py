@@ -85,7 +85,9 @@ def train(
         staging = output.staging_folder(folder)
         if trainer:
             trainer.accelerator.wait_for_everyone()
-            chosen.fit(trainer, arguments.resume_from_checkpoint or output.latest_checkpoint(folder))
+            chosen.fit(
+                trainer, arguments.resume_from_checkpoint or output.latest_checkpoint(folder)
+            )
             trainer.save_model(str(staging))
         elif is_main:
             model.save_pretrained(staging)
@@ -115,10 +117,14 @@ def _settings(kind: type[Recipe], given: dict[str, Any]) -> tuple[Recipe, Traini
     for name, field in own.items():
         if name in given and given[name] not in field.metadata.get("choices", [given[name]]):
             raise GoformerError(f"{name} must be one of {', '.join(field.metadata['choices'])}")
-    if given.get("init_from") and (new := given.keys() & {"config_overrides", "preset", "model_type"}):
+    if given.get("init_from") and (
+        new := given.keys() & {"config_overrides", "preset", "model_type"}
+    ):
         raise GoformerError(f"{min(new)} describes a new model, and cannot go with init_from")
     recipe = kind(**{name: value for name, value in given.items() if name in own})
-    settings = SHARED_DEFAULTS | kind.defaults | {"dataloader_pin_memory": torch.cuda.is_available()}
+    settings = (
+        SHARED_DEFAULTS | kind.defaults | {"dataloader_pin_memory": torch.cuda.is_available()}
+    )
     if recipe.init_from and kind.fine_tuning_rate:
         settings["learning_rate"] = kind.fine_tuning_rate
     if recipe.streaming:  # each rank reads for itself: batches of unequal length cannot be split

@@ -39,7 +39,7 @@ class TrainingData:
         if next(iter(rows), None) is None:
             wanted = f"{size}×{size} " * bool(size) + "game"
             wanted += f" of {self._recipe.player}" * bool(self._recipe.player)
-            wanted += " with ownership" * self._recipe.needs_ownership
+            wanted += f" with {self._recipe.needed_column}"
             raise DatasetError(f"{self._name} has no {wanted} to train on")
         return rows.shuffle(seed=seed, buffer_size=10_000) if self._recipe.streaming else rows
 
@@ -48,28 +48,31 @@ class TrainingData:
         limit, found = self._recipe.eval_games(size), []
         if split in self._splits:
             rows = self._usable(split, size)
-            found = list(itertools.islice(rows if self._recipe.streaming else rows.shuffle(0), limit))
+            found = list(
+                itertools.islice(rows if self._recipe.streaming else rows.shuffle(0), limit)
+            )
         if limit and not found:
             warnings.warn(f"{self._name} has no {split} games; going on without", stacklevel=2)
         return found
 
     def _usable(self, split: str, size: int | None) -> Any:
-        return self._splits[split].filter(_Usable(size, self._recipe.player, self._recipe.needs_ownership))
+        return self._splits[split].filter(
+            _Usable(size, self._recipe.player, self._recipe.needed_column)
+        )
 
 
 @dataclass
 class _Usable:
     size: int | None
     player: str | None
-    needs_ownership: bool
+    needed_column: str
 
     def __call__(self, row: Any) -> bool:
         player = self.player
         return (
             self.size in (None, row["size"])
             and (not player or any(is_player(row[side], player) for side in ("black", "white")))
-            and bool(row["colors"])
-            and bool(row["ownership"] or not self.needs_ownership)
+            and bool(row["moves"] and row[self.needed_column])
         )
 
 

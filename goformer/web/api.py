@@ -197,6 +197,10 @@ def routes(roster: Roster) -> APIRouter:
             game, temperature=body.temperature, endings=body.endings, exact=game.size <= 13
         )
         endings = [ending.ravel().tolist() for ending in seen.endings]
-        return {"ownership": seen.ownership.ravel().tolist(), "score": seen.score, "endings": endings}
+        return {
+            "ownership": seen.ownership.ravel().tolist(),
+            "score": seen.score,
+            "endings": endings,
+        }
 
     return router

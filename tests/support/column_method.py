@@ -7,7 +7,9 @@ import torch
 
 def log_partition(field, coupling):
     """For `[batch, rows, columns]` fields, with scaled matrix products."""
-    states = torch.tensor(list(itertools.product((-1, 1), repeat=field.shape[1])), dtype=field.dtype)
+    states = torch.tensor(
+        list(itertools.product((-1, 1), repeat=field.shape[1])), dtype=field.dtype
+    )
     within = coupling[0] * (states[:, 1:] * states[:, :-1]).sum(1)
     diagonal = states[:, 1:] @ states[:, :-1].T
     transfer = (coupling[0] * states @ states.T + coupling[1] * (diagonal + diagonal.T)).exp()

@@ -48,7 +48,11 @@ def position(diagram, turn="B", komi=0.5):
     size = round(len(points) ** 0.5)
     assert size * size == len(points)
     return Game(
-        size=size, setup_black=tuple(black), setup_white=tuple(white), to_play=Color(turn), komi=komi
+        size=size,
+        setup_black=tuple(black),
+        setup_white=tuple(white),
+        to_play=Color(turn),
+        komi=komi,
     )
 
 
@@ -81,4 +85,6 @@ def games(draw, sizes=(2, 3, 4, 5, 7, 9, 13, 19), max_moves=120):
 
 def with_moves(game, *moves):
     """Append `("B", index)` pairs unchecked."""
-    return replace(game, moves=game.moves + tuple(Move(Color(c), p) for c, p in moves), to_play=None)
+    return replace(
+        game, moves=game.moves + tuple(Move(Color(c), p) for c, p in moves), to_play=None
+    )

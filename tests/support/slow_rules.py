@@ -11,7 +11,9 @@ def chain_and_liberties(stones, point, size):
     chain, todo = set(), [point]
     while todo:
         chain.add(stone := todo.pop())
-        todo += [n for n in neighbours(stone, size) if stones.get(n) == stones[point] and n not in chain]
+        todo += [
+            n for n in neighbours(stone, size) if stones.get(n) == stones[point] and n not in chain
+        ]
     return chain, {n for stone in chain for n in neighbours(stone, size) if n not in stones}
 
 

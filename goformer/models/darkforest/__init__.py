@@ -5,4 +5,9 @@ from goformer.models.darkforest.configuration_darkforest import DarkforestConfig
 from goformer.models.darkforest.feature_extraction_darkforest import DarkforestFeatureExtractor
 from goformer.models.darkforest.modeling_darkforest import DarkforestModel
 
-__all__ = ["DarkforestCollator", "DarkforestConfig", "DarkforestFeatureExtractor", "DarkforestModel"]
+__all__ = [
+    "DarkforestCollator",
+    "DarkforestConfig",
+    "DarkforestFeatureExtractor",
+    "DarkforestModel",
+]

@@ -40,7 +40,9 @@ def _can_capture(position: Position, stone: int) -> bool:
     enemy = opponent(position.color[stone])
     for _ in range(position.length[position.head[stone]]):
         for step in SIDES:
-            if position.color[beside(stone, step)] == enemy and in_atari(position, beside(stone, step)):
+            if position.color[beside(stone, step)] == enemy and in_atari(
+                position, beside(stone, step)
+            ):
                 return True
         stone = beside(position.next[stone], 0)
     return False

@@ -24,7 +24,9 @@ class DarkforestCollator:
         player: learn only from this player's turns.
     """
 
-    feature_extractor: DarkforestFeatureExtractor = field(default_factory=DarkforestFeatureExtractor)
+    feature_extractor: DarkforestFeatureExtractor = field(
+        default_factory=DarkforestFeatureExtractor
+    )
     num_moves: int = 3
     positions_per_game: int = 4
     augment: bool = True
@@ -37,7 +39,9 @@ class DarkforestCollator:
             numbers = sample_moves(game, self.positions_per_game, rng, self.player) or [0]
             skip = game.size**2
             points = np.array([*(move.point for move in game.moves), *[skip] * self.num_moves])
-            for number, seen in zip(numbers, self.feature_extractor.extract(game, numbers), strict=True):
+            for number, seen in zip(
+                numbers, self.feature_extractor.extract(game, numbers), strict=True
+            ):
                 symmetry = int(rng.integers(SYMMETRIES)) if self.augment else 0
                 targets = index_maps(game.size)[symmetry, points[number : number + self.num_moves]]
                 planes.append(transform(seen, symmetry))

@@ -81,8 +81,10 @@ class DarkforestModel(PreTrainedModel):
         else:
             super()._init_weights(module)
 
-    def forward(self, planes: Tensor, labels: Tensor | None = None, **kwargs: Any) -> DarkforestOutput:
-        """`labels` is `[batch, k]`: the next moves' indices, or -100 for a pass or the game's end."""
+    def forward(
+        self, planes: Tensor, labels: Tensor | None = None, **kwargs: Any
+    ) -> DarkforestOutput:
+        """`labels` is `[batch, k]`: the next moves' indices, or -100 where there is no stone."""
         planes = planes.to(self.dtype).contiguous(memory_format=torch.channels_last)
         logits = self.policy_out(self.pairs(self.stem(planes))).flatten(2)
         if labels is None:

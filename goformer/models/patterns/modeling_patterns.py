@@ -62,7 +62,9 @@ class PatternModel(PreTrainedModel):
 
     def playout_policy(self) -> PlayoutPolicy:
         """A compiled copy of the present weights."""
-        shapes, contexts = (weights.detach().double().cpu().numpy() for weights in self.parameters())
+        shapes, contexts = (
+            weights.detach().double().cpu().numpy() for weights in self.parameters()
+        )
         return PlayoutPolicy(shapes, contexts if self.config.use_context else None)
 
     def forward(

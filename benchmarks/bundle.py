@@ -1,0 +1,47 @@
+"""Makes a trained model a bundled checkpoint, and writes its card from the whole test split."""
+
+import argparse
+import json
+import re
+import shutil
+from pathlib import Path
+
+from goformer import evaluate, load_model
+from goformer.hub.model_card import inherited_credits, model_card
+
+ROOT = Path(__file__).parents[1]
+
+
+def commands(trained: Path) -> list[str]:
+    """The commands in a model's card, after those of any local model that it started from."""
+    (command,) = re.findall(r"```sh\n(.*)\n```", (trained / "README.md").read_text())
+    earlier = re.search(r"--init_from (\S+)", command)
+    return [*(commands(Path(earlier[1])) if earlier else []), command]
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("trained", type=Path)
+    options.add_argument("name")
+    options.add_argument("dataset")
+    arguments = options.parse_args()
+    trained, name = arguments.trained, arguments.name
+    model, metrics = load_model(trained), evaluate(trained, arguments.dataset)
+
+    target = ROOT / "goformer/checkpoints" / name
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir(parents=True)
+    for file in [*trained.glob("*.json"), trained / "model.safetensors"]:
+        shutil.copyfile(file, target / file.name)
+    config = json.loads((target / "config.json").read_text())
+    config.pop("auto_map", None)  # `goformer export` adds the code, so there is only one copy
+    (target / "config.json").write_text(json.dumps(config, indent=2) + "\n")
+
+    history, credits = "\n".join(commands(trained)), inherited_credits(str(trained.resolve()))
+    card = model_card(model, name, history, arguments.dataset, credits, metrics, "apache-2.0")
+    (ROOT / "model_cards" / f"{name}.md").write_text(card)
+    print(metrics)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""What the benchmarks share."""
+
+import argparse
+import os
+import platform
+import time
+from collections.abc import Callable
+
+GNU_GO = "gtp:gnugo --mode gtp --level 10 --chinese-rules --seed {seed}"
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    return argparse.ArgumentParser(description=description)
+
+
+def best_seconds(action: Callable[[], object], repeats: int = 3) -> float:
+    """The fastest of several runs, so that compiling and other programs count least."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_megabytes() -> float:
+    """This process's largest resident size. Linux only."""
+    with open("/proc/self/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1000

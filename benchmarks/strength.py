@@ -1,0 +1,39 @@
+"""The matches and the tournament in the docs. Each resumes from its folder under `--output`."""
+
+from pathlib import Path
+
+from common import GNU_GO, parser
+
+from goformer import run_tournament
+
+SOURCES = ("uniform", "handwritten", "supervised", "policy-gradient", "balancing")
+PACHI = "gtp:pachi -d 0 -t ~10000 -s {seed} threads=1"
+# Players, games between each pair, and board size. `checkpoints.sh` trains the five sources.
+EVENTS = {
+    "patterns-gnugo": (["patterns,playouts=10000", GNU_GO], 200, 9),
+    "pachi-gnugo": ([PACHI, GNU_GO], 200, 9),
+    "sources": ([f"patterns-{source},playouts=300" for source in SOURCES], 30, 9),
+    "goformer-gnugo": (["goformer-19", GNU_GO], 2, 19),
+}
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("event", choices=EVENTS)
+    options.add_argument("--games", type=int)
+    options.add_argument("--workers", type=int)
+    options.add_argument("--output", type=Path, default=Path())
+    arguments = options.parse_args()
+    players, games, size = EVENTS[arguments.event]
+    folder, games = arguments.output / arguments.event, arguments.games or games
+    result = run_tournament(players, folder, games=games, size=size, workers=arguments.workers)
+    for pair in result.pairings:
+        score = f"{pair.wins} of {pair.games} ({pair.interval[0]:.0%}–{pair.interval[1]:.0%})"
+        print(f"{pair.player} against {pair.opponent}: {score}")
+    for row in result.standings:
+        faults = f"{row.illegal_moves} illegal, {row.failures} crashes"
+        print(f"{row.score.player}: Elo {row.elo:+.0f} ± {row.elo_margin:.0f}, {faults}")
+
+
+if __name__ == "__main__":
+    main()
