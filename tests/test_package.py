@@ -91,7 +91,9 @@ def test_docstring_examples(path):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("model_cards/*.md"))], ids=lambda p: p.stem
+    "page",
+    [ROOT / "README.md", ROOT / "docs/hub.md", *sorted(ROOT.glob("model_cards/*.md"))],
+    ids=lambda p: p.stem,
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -72,12 +72,11 @@ def current(page):
 
 
 def wait_for_turn(page, moves):
-    page.wait_for_function(
-        "n => { const {view} = JSON.parse(sessionStorage.play);"
-        "return view.game.moves.length >= n || view.passed_out }",
-        arg=moves,
-        polling=10,
-    )
+    for _ in range(6000):  # the page's security policy forbids `wait_for_function`
+        if len((game := current(page)).moves) >= moves or game.passes >= 2:
+            return
+        page.wait_for_timeout(10)
+    pytest.fail(f"move {moves} never came")
 
 
 def post(url, path, **body):

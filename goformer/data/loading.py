@@ -1,6 +1,7 @@
 """Opening datasets, from a folder or from the Hub."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +13,8 @@ import yaml
 from goformer._files import StrPath
 from goformer._hub import hub_errors, parse_hub_id
 from goformer.data.schema import FORMAT_VERSION, SPLITS, from_row
-from goformer.errors import DatasetError, first_line
-from goformer.records import Game, read_games
+from goformer.errors import DatasetError, RecordError, first_line
+from goformer.records import Game, Rejection, read_games
 
 if TYPE_CHECKING:
     from datasets import DatasetDict, IterableDatasetDict
@@ -79,11 +80,24 @@ def read_rows(folder: Path, split: str | None = None) -> Iterator[dict[str, Any]
 def load_games(data: StrPath, split: str | None = None) -> Iterator[Game]:
     """The games of a dataset (one split, or all), or every game in record files."""
     if os.fspath(data) == "-" or (Path(data).exists() and not is_dataset(Path(data))):
-        return read_games(data)
+        return _readable_games(data)
     folder = dataset_folder(data, [f"data/{split or '*'}-*"])
     if not any(folder.glob(f"data/{split or '*'}-*.parquet")):
         raise DatasetError(f"{os.fspath(data)} has no {split or 'goformer'} split")
     return map(from_row, read_rows(folder, split))
+
+
+def _readable_games(records: StrPath) -> Iterator[Game]:
+    """Bad games are skipped with a warning, unless there are no others."""
+    rejected: list[Rejection] = []
+    count = 0
+    for game in read_games(records, on_error=rejected.append):
+        count += 1
+        yield game
+    if rejected and not count:
+        raise RecordError(str(rejected[0]), rejected[0].cause)
+    if rejected:
+        warnings.warn(f"skipped {len(rejected)} bad games, such as {rejected[0]}", stacklevel=2)
 
 
 def load_splits(name: StrPath, streaming: bool = False) -> "DatasetDict | IterableDatasetDict":

@@ -126,7 +126,9 @@ class ModelPlayer(Player):
 
         is_late = len(game.moves) >= _LATE * game.size**2
         might_end = is_late or cleanup or game.passes > 0 or chances.argmax() == game.size**2
-        if might_end and ownership is None:
+        # A stone between the two sides needs no playouts to show that the game goes on.
+        is_plain = not (cleanup or game.passes or options.resign) and _contests(board, chances)
+        if might_end and ownership is None and not is_plain:
             ownership, win_rate = self._estimate(board, game.scoring_komi, deadline)
         if win_rate < options.resign:
             return RESIGN
@@ -193,6 +195,14 @@ class ModelPlayer(Player):
             exploration=self.options.exploration,
         )
         return self._analyst
+
+
+def _contests(board: Board, chances: np.ndarray) -> bool:
+    """Whether the best move is a safe one in a region that touches both sides."""
+    best = int(chances.argmax())
+    if best == board.size**2 or board.ownership().flat[best]:
+        return False
+    return bool(playable_moves(board)[1][best])
 
 
 def _suggestions(result: SearchResult, size: int) -> list[Suggestion]:

@@ -35,6 +35,10 @@ class PatternRecipe(Recipe):
     def needs_data(self) -> bool:
         return self.method not in _FIXED
 
+    @property
+    def needs_live_model(self) -> bool:
+        return self.method != "supervised"
+
     def new_model(self, board_size: int) -> PreTrainedModel:
         if self.method in _FIXED:
             return _FIXED[self.method]()

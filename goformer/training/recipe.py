@@ -47,6 +47,11 @@ class Recipe(ABC):
     def needs_data(self) -> bool:
         return True
 
+    @property
+    def needs_live_model(self) -> bool:
+        """Whether the collator uses the weights, of which a worker process has a stale copy."""
+        return False
+
     def board_size(self, model: PreTrainedModel, commonest: int) -> int | None:
         """The size of the games to learn from, or `None` for all."""
         return getattr(model.config, "board_size", None)

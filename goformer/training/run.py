@@ -156,6 +156,8 @@ def _trainer(
     given: dict[str, Any],
 ) -> Trainer:
     rows, validation = data.train(size, arguments.seed), data.held_out("validation", size)
+    if recipe.needs_live_model and arguments.dataloader_num_workers:
+        raise GoformerError("this method needs --dataloader_num_workers 0, to see its own weights")
     if not validation:
         arguments.set_evaluate("no")
         arguments.load_best_model_at_end = False
