@@ -27,7 +27,7 @@ def files(archives: list[str]) -> Iterator[bytes]:
 
 
 def pack(records: list[bytes], path: Path) -> Path:
-    with tarfile.open(path, "w:xz", preset=1) as archive:  # type: ignore[call-overload]
+    with tarfile.open(path, "w:xz", preset=1) as archive:
         for number, data in enumerate(records):
             member = tarfile.TarInfo(f"{number}.sgf")
             member.size = len(data)

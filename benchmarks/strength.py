@@ -12,7 +12,7 @@ PACHI = "gtp:pachi -d 0 -t ~10000 -s {seed} threads=1"
 EVENTS = {
     "patterns-gnugo": (["patterns,playouts=10000", GNU_GO], 200, 9),
     "pachi-gnugo": ([PACHI, GNU_GO], 200, 9),
-    "sources": ([f"patterns-{source},playouts=300" for source in SOURCES], 30, 9),
+    "sources": ([f"patterns-{source},playouts=300" for source in SOURCES], 20, 9),
     "goformer-gnugo": (["goformer-19", GNU_GO], 2, 19),
 }
 

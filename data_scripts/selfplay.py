@@ -51,7 +51,7 @@ def self_play(
     if games < 1 or seed < 0:
         raise GoformerError("self-play needs at least one game, and a seed of 0 or more")
     job = {"size": size, "komi": komi, "seed": seed, "engine": engine, "visits": visits}
-    job["network"] = network and os.fspath(network)
+    job["network"] = os.fspath(network) if network else None
     with (
         closing(start_engine(engine, size, network, visits)) as player,
         open_writer(output, job, overwrite) as writer,
@@ -86,7 +86,7 @@ def add_ownership(
     their ids and splits. Games that were resigned, or are not of `size`, are left out.
     """
     job = {"size": size, "split": split, "engine": engine, "visits": visits}
-    job["network"] = network and os.fspath(network)
+    job["network"] = os.fspath(network) if network else None
     name = os.fspath(source)
     with (
         closing(start_engine(engine, size, network, visits)) as player,

@@ -8,7 +8,8 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 # `error_model="numpy"` drops the zero check from each division.
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_LEAN: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def compiled(function: F) -> F:
@@ -30,10 +31,4 @@ def inlined(function: F) -> F:
 
 
 def _helper(function: Callable[..., Any], forceinline: bool) -> Any:
-    return numba.njit(
-        _nrt=False,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        forceinline=forceinline,
-        **_OPTIONS,
-    )(function)
+    return numba.njit(forceinline=forceinline, **_LEAN, **_OPTIONS)(function)

@@ -37,7 +37,7 @@ def draw_territory(axes: Axes, title: str, stones: np.ndarray, ownership: np.nda
         rows, columns = np.nonzero(values)
         paths = [
             shape.transformed(Affine2D().scale(widths[y, x]).translate(x, y))
-            for y, x in zip(rows, columns, strict=True)
+            for y, x in zip(rows.tolist(), columns.tolist(), strict=True)
         ]
         colors = np.where(values[rows, columns] > 0, "#161616", "#fcfcfc").tolist()
         axes.add_collection(

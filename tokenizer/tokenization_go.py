@@ -53,7 +53,7 @@ class GoTokenizer(PreTrainedTokenizerFast):
         _check(text)
         return super()._encode_plus(text, *args, **kwargs)
 
-    def save_pretrained(  # type: ignore[override]
+    def save_pretrained(
         self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any
     ) -> tuple[str, ...]:
         """Save as a stock tokenizer, which loads where this package is not installed."""

@@ -78,7 +78,9 @@ def save_shapes_picture(model: StrPath, path: StrPath, *, overwrite: bool = Fals
     ranked, usual = common[np.argsort(-weights[common])], np.median(weights[common])
     figure = Figure((1.05 * _SHAPES_IN_ROW, 3.3), layout="constrained")
     rows = {"Best": ranked[:_SHAPES_IN_ROW], "Worst": ranked[::-1][:_SHAPES_IN_ROW]}
-    for part, (name, shapes) in zip(figure.subfigures(2), rows.items(), strict=True):
+    for part, (name, shapes) in zip(
+        figure.subfigures(2, squeeze=False).flat, rows.items(), strict=True
+    ):
         part.suptitle(f"{name} shapes for Black at the red mark, against the median", size=11)
         for axes, shape in zip(part.subplots(1, _SHAPES_IN_ROW), shapes, strict=True):
             _draw_shape(axes, diagram_of(shape))

@@ -18,10 +18,11 @@ from goformer.records import Game, parse_games
 class _GoPipeline(Pipeline):
     """Reads one position. `move` picks an earlier one, and `size` is that of PGN text."""
 
-    _load_processor = _load_image_processor = _load_feature_extractor = _load_tokenizer = False
+    _load_processor = _load_image_processor = False  # type: ignore[assignment]
+    _load_feature_extractor = _load_tokenizer = False  # type: ignore[assignment]
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
-        reading = {name: options.pop(name) for name in ("move", "size") if name in options}
+        reading = {name: options.pop(name) for name in options.keys() & {"move", "size"}}
         return reading, options, {}
 
     def preprocess(  # type: ignore[override]
@@ -67,6 +68,6 @@ def register() -> None:
         PIPELINE_REGISTRY.register_pipeline(
             task,
             pipeline_class=pipeline,
-            pt_model=(AutoModelForCausalLM, AutoModel),
+            pt_model=(AutoModelForCausalLM, AutoModel),  # type: ignore[arg-type]
             default={"model": (checkpoint(default), "main")},
         )

@@ -1,6 +1,7 @@
 """Loading any of the package's models by name."""
 
 from functools import cache
+from typing import Any
 
 import torch
 import transformers
@@ -37,7 +38,7 @@ def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedMo
     """
     folder, kind = locate(model, *kinds)
     register_models()
-    auto = AutoModelForCausalLM if kind == "goformer" else AutoModel
+    auto: Any = AutoModelForCausalLM if kind == "goformer" else AutoModel
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # the error below replaces its table of faults
     try:

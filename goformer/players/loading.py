@@ -53,7 +53,7 @@ def load_player(player: "StrPath | Policy | PreTrainedModel", **options: Any) ->
     playouts = load_playout_policy(weights) if weights else None
     rank, device = options.pop("rank", None), options.pop("device", None)
     if player == "random":
-        settings = PlayerOptions(**{"temperature": 1.0} | options)
+        settings = PlayerOptions(temperature=options.pop("temperature", 1.0), **options)
         return ModelPlayer(PatternPolicy(PlayoutPolicy()), settings, playouts or bundled_playouts())
     settings = PlayerOptions(**options)
     return ModelPlayer(load_policy(player, rank=rank, device=device), settings, playouts)

@@ -48,7 +48,7 @@ def members(stream: IO[bytes], is_wanted: Callable[[str], bool]) -> Iterator[Mem
 
     def extract() -> None:
         try:
-            with py7zr.SevenZipFile(stream) as archive:  # type: ignore[arg-type]
+            with py7zr.SevenZipFile(stream) as archive:
                 files = [f for f in archive.list() if is_wanted(f.filename) and not f.is_directory]
                 targets = []
                 for file in files:

@@ -58,7 +58,7 @@ def entries(path: Path, name: str) -> Iterator[Entry]:
         return
     for file in wanted_files(path):
         label = name if file == path else str(PurePosixPath(name, *file.relative_to(path).parts))
-        opener = partial(file.open, "rb")
+        opener: Callable[[], Any] = partial(open, file, "rb")
         yield from _unpack(label, opener if file.is_file() else partial(_pipe, opener), 0)
 
 

@@ -41,6 +41,9 @@ class Board:
     Move(color=<Color.BLACK: 'B'>, point=73)
     """
 
+    _keys: np.ndarray  # the hash of each position so far
+    _captures: dict[Color, int]
+
     def __init__(
         self, size: int = 19, black: Iterable[int | str] = (), white: Iterable[int | str] = ()
     ) -> None:

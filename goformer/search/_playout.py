@@ -36,7 +36,9 @@ from goformer.search._context import (
     note_atari,
 )
 
-Playout = Policy = Worker = Any
+Playout = Any
+Policy = Any
+Worker = Any
 
 MAX_WEIGHT = 2**22  # so that a whole board's sum fits in half a word
 _BLOCK_BITS = 4
@@ -86,7 +88,7 @@ WORKER = np.dtype(
 def uniform(worker: Worker) -> float:
     """In [0, 1), from the high bits of Knuth's 64-bit congruential generator."""
     worker.random = worker.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(worker.random >> np.uint64(24)) * 2.0**-40  # type: ignore[return-value]
+    return np.int64(worker.random >> np.uint64(24)) * 2.0**-40
 
 
 @inlined
@@ -256,7 +258,7 @@ def count_area(worker: Worker) -> int:
         owner = np.int64((color == BLACK) | (color == EMPTY) & near_black)
         owner -= (color == WHITE) | (color == EMPTY) & near_white
         worker.owned[cell] += owner
-        lead += owner  # type: ignore[assignment]
+        lead += owner
     worker.finished += 1
     return lead
 

@@ -5,7 +5,6 @@ loss and steers other threads elsewhere. Visits, wins and the claim to expand a 
 a lost RAVE update does no harm.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,11 @@ from numba import types
 from numba.extending import intrinsic
 
 from goformer._jit import compiled, helper, inlined
-from goformer.rules._kernel import BLACK, CELLS, PASS, STRIDE, cell_of, opponent
+from goformer.rules._kernel import BLACK, CELLS, PASS, STRIDE, beside, cell_of, opponent
 from goformer.search._playout import Policy, Worker, advance, finish, restart, weigh_all
 
-Node = Tree = Any
+Node = Any
+Tree = Any
 
 NODE = np.dtype(
     [
@@ -53,7 +53,7 @@ _PASS_PRIOR = 1e-4
 _MAX_DEPTH = 200
 
 
-def _atomic_adder(field: str) -> Callable[[Any, int], int]:
+def _atomic_adder(field: str) -> Any:
     """A compiled `record.field += amount` for an int32, which returns the value before."""
 
     @intrinsic
@@ -193,7 +193,7 @@ def simulate(
                 if node.children == 0:
                     break
             index = _select(nodes, node, _add_children(node, 0), tree.exploration)
-            advance(worker, policy, np.int64(nodes[index].cell))
+            advance(worker, policy, beside(nodes[index].cell, 0))
             depth += 1
         mover = opponent(position.turn)
         lead = finish(worker, policy) - tree.komi

@@ -34,7 +34,7 @@ def run_study(
     for coupled, name in _NAMES.items():
         model = models[name] = IsingModel(IsingConfig(board_size=_SIZE, coupled=coupled))
         start = time.perf_counter()
-        fit(model, **batch)
+        fit(model, batch["stones"], batch["labels"])
         results[name] = {"fit_seconds": time.perf_counter() - start} | score_territory(model, test)
         results[name] |= {"w": model.kernel[2, 2:].tolist(), "J": model.coupling.tolist()}
 

@@ -28,7 +28,7 @@ _RECIPES = {
     "patterns": "PatternRecipe",
     "ising": "IsingRecipe",
 }
-SHARED_DEFAULTS = {
+SHARED_DEFAULTS: dict[str, Any] = {
     "num_train_epochs": 1.0,
     "warmup_steps": 0.02,
     "logging_steps": 100,
@@ -64,7 +64,7 @@ def train(
     given = {name: str(v) if isinstance(v, Path) else v for name, v in given.items()}
     chosen, arguments = _settings(recipe_class(recipe), given)
     folder, is_main = Path(output_dir), arguments.process_index == 0
-    hub = {"token": arguments.hub_token, "private": arguments.hub_private_repo}
+    hub: dict[str, Any] = {"token": arguments.hub_token, "private": arguments.hub_private_repo}
     repo_id = arguments.hub_model_id or folder.resolve().name if given.get("push_to_hub") else None
 
     register_models()
@@ -101,7 +101,7 @@ def train(
             if arguments.world_size > 1:
                 launch = f"accelerate launch --num_processes {arguments.world_size}"
                 command = command.replace("goformer train", f"{launch} -m goformer.training", 1)
-            name = repo_id or given["output_dir"]
+            name = repo_id or str(output_dir)
             card = model_card(model, name, command, chosen.dataset, credits, metrics)
             write_text(staging / "README.md", card)
             output.publish(folder)
@@ -122,18 +122,17 @@ def _settings(kind: type[Recipe], given: dict[str, Any]) -> tuple[Recipe, Traini
     ):
         raise GoformerError(f"{min(new)} describes a new model, and cannot go with init_from")
     recipe = kind(**{name: value for name, value in given.items() if name in own})
-    settings = (
-        SHARED_DEFAULTS | kind.defaults | {"dataloader_pin_memory": torch.cuda.is_available()}
-    )
+    settings = SHARED_DEFAULTS | kind.defaults
+    settings["dataloader_pin_memory"] = torch.cuda.is_available()
     if recipe.init_from and kind.fine_tuning_rate:
         settings["learning_rate"] = kind.fine_tuning_rate
     if recipe.streaming:  # each rank reads for itself: batches of unequal length cannot be split
         settings |= {"accelerator_config": {"dispatch_batches": False}}
         settings.pop("train_sampling_strategy", None)
     settings |= {name: value for name, value in given.items() if name not in own}
+    settings["push_to_hub"] = False  # the finished model is pushed with our card, not Trainer's
     try:
-        # The finished model is pushed with our card, in place of Trainer's.
-        return recipe, TrainingArguments(**settings | {"push_to_hub": False})
+        return recipe, TrainingArguments(**settings)
     except ValueError as error:
         raise GoformerError(first_line(error)) from None
 
@@ -187,9 +186,9 @@ class _RecipeTrainer(Trainer):
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self._uses_muon and self.optimizer is None:
-            args = self.args
+            args, model = self.args, self.model if model is None else model
             self.optimizer = Muon(
-                self.model if model is None else model,
+                model,
                 args.learning_rate,
                 args.weight_decay,
                 betas=(args.adam_beta1, args.adam_beta2),

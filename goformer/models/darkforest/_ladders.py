@@ -51,7 +51,7 @@ def _can_capture(position: Position, stone: int) -> bool:
 @helper
 def is_caught(stack: np.ndarray, stone: int) -> bool:
     """Whether the chain in atari in `stack[0]` dies although it moves first. Spoils the stack."""
-    color, depth = np.int64(stack[0].color[stone]), 1
+    color, depth = int(stack[0].color[stone]), 1
     for _ in range(_MAX_STEPS):
         if depth == 0 or depth == len(stack):
             break

@@ -25,7 +25,7 @@ class LegalMovesLogitsProcessor(LogitsProcessor):
         self._ids = move_ids(board_size)
         self._indices = {int(token): index for index, token in enumerate(self._ids)}
 
-    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         allowed = torch.zeros(scores.shape, dtype=torch.bool)
         for row, tokens in enumerate(input_ids.tolist()):
             allowed[row, self._next_tokens(tokens)] = True

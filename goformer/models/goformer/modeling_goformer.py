@@ -202,7 +202,7 @@ class GoFormerForCausalLM(PreTrainedModel, GenerationMixin):
         new = input_ids.shape[1]
         if cache is not None:
             input_ids = self._remember(input_ids, cache)
-        real = input_ids != self.config.pad_token_id
+        real: Any = input_ids != self.config.pad_token_id
         if attention_mask is not None:
             real = real & attention_mask.bool()
         opens, steps = number_steps(input_ids, real)
