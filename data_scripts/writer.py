@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from goformer._files import StrPath, claimed, read_json, refuse_existing, write_json, write_text
 from goformer.data.loading import is_dataset
 from goformer.data.schema import SPLITS, split_of
-from goformer.errors import DatasetError
+from goformer.errors import DatasetError, GoformerError
 from goformer.hub.dataset_card import dataset_card
 from goformer.records import Rejection
 
@@ -113,7 +113,7 @@ class DatasetWriter:
         """Write the card and put the dataset in place. Everything must be committed."""
         report = self.report
         if not report.kept:
-            raise _NothingKept(self._why_empty())
+            raise DatasetError(self._why_empty())
         report.splits = {split: report.splits[split] for split in SPLITS if split in report.splits}
         name, credits = self._output.name, list(dict.fromkeys(credits))
         card = dataset_card(name, report.splits, report.counts(), command, credits, license)
@@ -131,10 +131,6 @@ class DatasetWriter:
         return f"no game was kept ({counts or 'no record was found'}){example}"
 
 
-class _NothingKept(DatasetError):
-    """There is no dataset to write, and so nothing to resume."""
-
-
 @contextmanager
 def open_writer(output: StrPath, job: dict[str, Any], overwrite: bool) -> Iterator[DatasetWriter]:
     """A writer that goes on from where an interrupted run of the same `job` stopped."""
@@ -143,10 +139,12 @@ def open_writer(output: StrPath, job: dict[str, Any], overwrite: bool) -> Iterat
     if output.exists() and not is_dataset(output) and (output.is_file() or any(output.iterdir())):
         raise DatasetError(f"{output} is not a dataset, so --overwrite will not replace it")
     workspace = Path(f"{output}.partial")
-    try:
-        with claimed(workspace, job, overwrite):
+    with claimed(workspace, job, overwrite):
+        try:
             yield DatasetWriter(output, workspace)
-    except _NothingKept:
-        shutil.rmtree(workspace)
-        raise
+        except GoformerError:
+            # With no game to keep, the folder would only stand in the way of a mended command.
+            if not any([*workspace.glob("*.jsonl"), *workspace.rglob("*.parquet")]):
+                shutil.rmtree(workspace)
+            raise
     shutil.rmtree(workspace)

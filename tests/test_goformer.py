@@ -17,6 +17,7 @@ from goformer import (
     checkpoint,
     evaluate,
     load_player,
+    register,
 )
 from goformer.models.goformer import geometry
 from goformer.models.goformer.encoding import encode
@@ -119,7 +120,8 @@ def test_generation_stays_legal_and_keeps_marking_one_side(model):
     torch.manual_seed(0)
     prompt = TOKENIZER("1. Aa >", return_tensors="pt")
     processors = [LegalMovesLogitsProcessor(board_size=4)]
-    ids = model.generate(**prompt, do_sample=True, max_new_tokens=90, logits_processor=processors)
+    sampling = {"do_sample": True, "temperature": 100.0}  # or it passes rather than replay a point
+    ids = model.generate(**prompt, **sampling, max_new_tokens=90, logits_processor=processors)
     game = Game.from_pgn(TOKENIZER.decode(ids[0], skip_special_tokens=True), size=4)
     stones = [point for _, point in game.moves if point < 16]
     assert game.winner == "W" and len(game.moves) == 61
@@ -135,6 +137,7 @@ def test_the_checkpoint_generates_one_token_greedily():
 @pytest.mark.parametrize("kind", ["goformer", "gpt2", "llama"])
 def test_playing_equals_scoring_beyond_the_context_and_after_undo(kind):
     torch.manual_seed(0)
+    register()
     context = "n_positions" if kind == "gpt2" else "max_position_embeddings"
     model = GoFormerRecipe(model_type=kind, config_overrides=f"{context}=40").new_model(9)
     policy, game = load_policy(model), random_game(9, 70, seed=0, handicap=2, irregular=0.05)

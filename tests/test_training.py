@@ -5,6 +5,7 @@ import sys
 import time
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from helpers import MADE, ROOT, random_game, run
@@ -51,10 +52,23 @@ def test_each_recipe_learns(dataset, tmp_path, recipe, options):
     assert not list(tmp_path.glob("*.bin"))
 
 
-@pytest.mark.parametrize("method", ["policy_gradient", "balancing"])
-def test_learning_from_playouts_moves_the_weights_the_right_way(dataset, tmp_path, method):
-    options = {"method": method, "target_playouts": 100, "playouts": 16, "max_steps": 25}
-    train("patterns", dataset, tmp_path, **options)
+def test_balancing_brings_the_playouts_nearer_to_the_results(dataset, tmp_path):
+    def squared_error(model):
+        policy, rng, errors = model.playout_policy(), np.random.default_rng(0), []
+        for game in goformer.load_games(dataset, "train"):
+            for count in range(5, len(game.moves), 5):
+                results = policy.run(game.upto(count).board(), 50, rng).results(game.komi)
+                errors.append((results.mean() - game.winner.sign) ** 2)
+        return np.mean(errors)
+
+    train("patterns", dataset, tmp_path, method="balancing", target_playouts=100, max_steps=40)
+    before = squared_error(goformer.PatternModel(goformer.PatternConfig()))
+    print(before, squared_error(load_model(tmp_path)))
+    assert squared_error(load_model(tmp_path)) < 0.95 * before
+
+
+def test_policy_gradient_learns_to_rescue_and_not_to_self_atari(dataset, tmp_path):
+    train("patterns", dataset, tmp_path, method="policy_gradient", playouts=16, max_steps=25)
     weights = dict(zip(goformer.search.FEATURES, load_model(tmp_path).context_weights, strict=True))
     assert weights["capture_to_rescue"] > 0.1 and weights["self_atari_group"] < -0.1
 

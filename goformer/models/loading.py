@@ -1,5 +1,7 @@
 """Loading any of the package's models by name."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -30,6 +32,20 @@ def register_models() -> None:
     )
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """No progress bar for a small file, and no table of faults beside our own error."""
+    logging = transformers.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(verbosity)
+
+
 def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedModel:
     """A bundled, local or Hub model. No code or pickle in its folder is ever run.
 
@@ -39,16 +55,13 @@ def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedMo
     folder, kind = locate(model, *kinds)
     register_models()
     auto: Any = AutoModelForCausalLM if kind == "goformer" else AutoModel
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()  # the error below replaces its table of faults
     try:
-        loaded, faults = auto.from_pretrained(
-            folder, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-        )
+        with _quietly():
+            loaded, faults = auto.from_pretrained(
+                folder, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+            )
     except (OSError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"{model} is damaged or unusable: {first_line(error)}") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
     if missing := faults["missing_keys"]:
         raise ModelError(f"{model} is damaged: it lacks the weights {min(missing)}")
     if not all(weights.isfinite().all() for weights in loaded.parameters()):

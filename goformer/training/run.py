@@ -197,6 +197,9 @@ class _RecipeTrainer(Trainer):
             )
         return super().create_optimizer(model)
 
+    def _get_eval_sampler(self, eval_dataset: Any) -> None:
+        """In order. Trainer would group by length, which it cannot read from a list of rows."""
+
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         """Validation sees the same batches each time."""
         augmenting, self.data_collator = self.data_collator, self._eval_collator
