@@ -20,6 +20,7 @@ for name in [name for name in os.environ if name.startswith("HF_")]:
 os.environ.update(
     HF_ENDPOINT=f"http://127.0.0.1:{HUB_SOCKET.getsockname()[1]}",
     HF_HOME=HOME,
+    HF_HUB_DISABLE_PROGRESS_BARS="1",  # the command sets this, but too late for the `cli` fixture
     HF_HUB_DISABLE_XET="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",

@@ -129,6 +129,7 @@ def test_offline_mode_uses_the_cache_and_a_missing_network_is_named(pushed):
     with socket.socket() as silent:  # bound but not listening, so it refuses
         silent.bind(("127.0.0.1", 0))
         environment = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        del environment["HF_HUB_DISABLE_PROGRESS_BARS"]
 
         def suggest(model, **settings):
             command = [*GOFORMER, "suggest", model, "--text", "1. Dp"]

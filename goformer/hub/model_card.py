@@ -7,6 +7,7 @@ from goformer._checkpoints import FORMAT_VERSION, bundled_models, card_of, locat
 from goformer._hub import parse_hub_id
 from goformer.data.loading import card_metadata
 from goformer.hub._markdown import document, fenced, plain, table
+from goformer.rules import to_vertex
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -23,10 +24,10 @@ METRIC_NAMES = {
 _PLAY = """from goformer import Game, load_player
 
 player = load_player({name!r})
-print(player.suggest(Game(size={size}).play("A2"))[:3])"""
+print(player.suggest(Game(size={size}).play("{move}"))[:3])"""
 _TERRITORY = """from goformer import Game, predict_territory
 
-territory = predict_territory(Game(size={size}).play("A2"), {name!r})
+territory = predict_territory(Game(size={size}).play("{move}"), {name!r})
 print(territory.ownership.round(2), territory.score)"""
 
 
@@ -72,6 +73,11 @@ _KINDS = {
         "mid-game positions, and on a nearly empty board everything leans to one colour.",
     ),
 }
+
+
+def _opening(size: int) -> str:
+    """A usual first move, for the example."""
+    return to_vertex(size // 2 * (size + 1), size) if size < 19 else "Q16"
 
 
 def inherited_credits(model: str | None) -> list[str]:
@@ -132,7 +138,9 @@ def model_card(
             f"# {plain(name)}",
             f"{kind.summary} {board} {model.num_parameters():,} parameters.",
             "## Use",
-            fenced(kind.example.format(name=name, size=size or 19), "python"),
+            fenced(
+                kind.example.format(name=name, size=size or 19, move=_opening(size or 19)), "python"
+            ),
             "## Results",
             *measured,
             "## Training",
