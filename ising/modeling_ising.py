@@ -16,6 +16,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
@@ -26,7 +27,7 @@ from .configuration_ising import IsingConfig
 
 KERNEL_SIZE = 5
 _SITES_AT_ONCE = 4
-_STATES_AT_ONCE = {"cpu": 2**16}  # boards × row states in one pass; a CPU's should stay in cache
+_STATES_AT_ONCE = {"cpu": 2**18}  # boards × row states in one pass; a CPU's should stay in cache
 _FORBIDDEN = -1e9  # the log-weight of a spin against its label
 # How many nats a row's states may be pulled apart by the next row before a dtype underflows.
 _SAFE_RANGE = {torch.float32: 33.0, torch.float64: 330.0}
@@ -40,28 +41,21 @@ def _spins(count: int, dtype: torch.dtype, device: torch.device) -> Tensor:
     return (2 * (torch.arange(2**count, device=device)[:, None] >> shifts & 1) - 1).to(dtype)
 
 
-@cache
-@torch.inference_mode(False)
-def _row_bonds(width: int, dtype: torch.dtype, device: torch.device) -> Tensor:
-    """`[2 ** width, 1]`: Σ s_i s_i+1 along a row in each state."""
-    states = torch.arange(2**width, device=device)
-    bonds = torch.zeros_like(states)
-    for bit in range(width - 1):
-        bonds += 1 - 2 * ((states >> bit ^ states >> bit + 1) & 1)
-    return bonds.to(dtype)[:, None]
+def _row_energies(field: Tensor, labels: Tensor | None, coupling: Tensor) -> tuple[Tensor, Tensor]:
+    """The terms that lie within each row of a `[rows, width, batch]` field, in two small halves.
 
-
-def _row_energy(field: Tensor, labels: Tensor | None, coupling: Tensor) -> Tensor:
-    """`[states, batch]`: the terms that lie within a row, from its `[width, batch]` field."""
-    width, halves = len(field), []
-    for part in slice(width // 2), slice(width // 2, None):
-        spins = _spins(len(field[part]), field.dtype, field.device)
-        energy = spins @ field[part]
+    They share the middle spin: `[rows, left, 2, 1, batch]` and `[rows, 1, 2, right, batch]`.
+    """
+    rows, width, batch = field.shape
+    middle, halves = (width - 1) // 2, []
+    for part, shared in (slice(middle + 1), 0), (slice(middle + 1, None), 1):
+        spins = _spins(field[:, part].shape[1] + shared, field.dtype, field.device)
+        energy = spins[:, shared:] @ field[:, part]
         if labels is not None:
-            energy = energy + _FORBIDDEN * (labels[part].abs().sum(0) - spins @ labels[part])
-        halves.append(energy)
-    along = coupling[0] * _row_bonds(width, field.dtype, field.device)
-    return (halves[0][:, None] + halves[1]).flatten(0, 1) + along
+            against = labels[:, part].abs().sum(1, True) - spins[:, shared:] @ labels[:, part]
+            energy = energy + _FORBIDDEN * against
+        halves.append(energy + coupling[0] * (spins[:, 1:] * spins[:, :-1]).sum(1, True))
+    return halves[0].view(rows, -1, 2, 1, batch), halves[1].view(rows, 1, 2, -1, batch)
 
 
 def _crossings(width: int, coupling: Tensor) -> list[Tensor]:
@@ -86,52 +80,98 @@ def _crossings(width: int, coupling: Tensor) -> list[Tensor]:
     return steps
 
 
-def _cross(state: Tensor, steps: list[Tensor], in_logs: bool) -> Tensor:
-    """Carry `[states, batch]` weights, or their logs, from one row to the next."""
-    shape, inner = state.shape, state.shape[1]
-    for step in steps:
-        kept, new, summed = step.shape
-        state = state.reshape(-1, kept, summed, inner)
-        if in_logs:
-            state = (step[..., None] + state[:, :, None]).logsumexp(3)
-        elif inner < 16:  # many tiny products are slower than a copy and one large one
-            state = torch.einsum("kns,oksi->okni", step, state)
-        else:
-            state = step @ state
-        inner *= new
-    return state.reshape(shape)
+def _multiply(step: Tensor, state: Tensor) -> Tensor:
+    """`[kept, new, summed]` times `[outer, kept, summed, inner]`."""
+    if state.shape[3] < 16:  # many tiny products are slower than a copy and one large one
+        return torch.einsum("kns,oksi->okni", step, state).contiguous()
+    return step @ state
 
 
-def _sum_states(field: Tensor, labels: Tensor | None, coupling: Tensor, in_logs: bool) -> Tensor:
-    """log Z for `[rows, width, batch]` fields."""
-    steps, scale = _crossings(field.shape[1], coupling), 0.0
-    if not in_logs:
-        scale = sum(float(step.detach().max()) for step in steps)
-        steps = [(step - step.detach().max()).exp() for step in steps]
+def _step_inputs(state: Tensor, steps: list[Tensor]) -> list[Tensor]:
+    """A row's weights as each step takes them, on their way to the next row."""
+    inputs, inner = [], state.shape[-1]
+    for number, step in enumerate(steps):
+        state = _multiply(steps[number - 1], state) if number else state
+        state = state.view(-1, step.shape[0], step.shape[2], inner)
+        inputs.append(state)
+        inner *= step.shape[1]
+    return inputs
 
-    def add_row(state: Tensor | None, row_field: Tensor, row: int) -> tuple[Tensor, Tensor]:
-        energy = _row_energy(row_field, None if labels is None else labels[row], coupling)
-        if in_logs and state is not None:
-            energy = energy + _cross(state, steps, True)
-        # Scales are constants to autograd: log Z does not depend on them.
-        top = energy.detach().amax(0)
-        if in_logs:
-            return energy - top, top
-        weights = (energy - top).exp()
-        if state is not None:
-            weights = weights * _cross(state, steps, False)
-        total = weights.detach().sum(0)
-        return weights / total, top + total.log() + scale * (state is not None)
 
-    state, scales = None, []
-    for row, row_field in enumerate(field):
-        if field.shape[1] > 13 and torch.is_grad_enabled():  # keep one row's steps at a time
-            state, row_scale = checkpoint(add_row, state, row_field, row, use_reentrant=False)
-        else:
-            state, row_scale = add_row(state, row_field, row)
-        scales.append(row_scale)
-    assert state is not None
-    return torch.stack(scales).sum(0) + (state.logsumexp(0) if in_logs else state.sum(0).log())
+class _ScaledSum(torch.autograd.Function):
+    """log Z from row and step energies of at most 0, by the forward-backward algorithm.
+
+    Autograd would keep every step of every row, which is twice as slow, and on 19×19 too large.
+    """
+
+    @staticmethod
+    def forward(context: Any, left: Tensor, right: Tensor, *energies: Tensor) -> Tensor:
+        left, right, steps = left.exp(), right.exp(), [e.exp().contiguous() for e in energies]
+        states: list[Tensor] = []
+        totals = []
+        for row in range(len(left)):
+            state = left[row] * right[row]
+            if row:
+                state *= _multiply(steps[-1], _step_inputs(states[-1], steps)[-1]).view_as(state)
+            totals.append(state.flatten(0, 2).sum(0))
+            states.append(state.div_(totals[-1]))
+        context.sweep = left, right, steps, states, totals
+        return torch.stack(totals).log().sum(0)
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, below: Tensor) -> tuple[Tensor, ...]:
+        left, right, steps, states, totals = context.sweep
+        by_left, by_right, *by_step = map(torch.zeros_like, (left, right, *steps))
+        # `below` sums the rows under this one, so its product with the state is a probability.
+        for row in reversed(range(len(left))):
+            chances = states[row] * below
+            by_left[row], by_right[row] = chances.sum(2, True), chances.sum(0, True)
+            if not row:
+                break
+            below = torch.mul(left[row] / totals[row], right[row], out=chances).mul_(below)
+            inputs = _step_inputs(states[row - 1], steps)
+            for step, taken, gradient in reversed(list(zip(steps, inputs, by_step, strict=True))):
+                below = below.view(*taken.shape[:2], -1, taken.shape[3])
+                if context.needs_input_grad[2]:
+                    gradient += step * _correlate(below, taken)
+                below = _multiply(step.mT, below)
+            below = below.view_as(chances)
+        return by_left, by_right, *by_step
+
+
+def _correlate(new: Tensor, summed: Tensor) -> Tensor:
+    """`[kept, new, summed]`: the gradient of a step's weights."""
+    if new.shape[3] < 16:
+        return torch.einsum("okni,oksi->kns", new, summed)
+    return (new @ summed.mT).sum(0)
+
+
+def _scaled_sum(*energies: Tensor) -> Tensor:
+    """log Z by products of weights. The scales are constants: log Z does not depend on them."""
+    halves, steps = energies[:2], energies[2:]
+    row_tops = [half.detach().amax((1, 2, 3), True) for half in halves]
+    step_tops = [step.detach().max() for step in steps]
+    scale = (row_tops[0] + row_tops[1]).sum(0).flatten() + (len(halves[0]) - 1) * sum(step_tops)
+    return scale + _ScaledSum.apply(*map(torch.sub, energies, row_tops + step_tops))
+
+
+def _sum_in_logs(left: Tensor, right: Tensor, *steps: Tensor) -> Tensor:
+    """log Z where the coupling is so strong that weights would underflow. It is far slower."""
+
+    def cross(state: Tensor) -> Tensor:
+        shape, inner = state.shape, state.shape[1]
+        for step in steps:
+            kept, new, summed = step.shape
+            state = (step[..., None] + state.reshape(-1, kept, 1, summed, inner)).logsumexp(3)
+            inner *= new
+        return state.reshape(shape)
+
+    state = (left[0] + right[0]).flatten(0, 2)
+    for row in range(1, len(left)):
+        above = checkpoint(cross, state, use_reentrant=False)
+        state = (left[row] + right[row]).flatten(0, 2) + above
+    return state.logsumexp(0)
 
 
 def log_partition(field: Tensor, coupling: Tensor, labels: Tensor | None = None) -> Tensor:
@@ -142,14 +182,15 @@ def log_partition(field: Tensor, coupling: Tensor, labels: Tensor | None = None)
         labels: sum only over the states that agree with these wherever they are not 0.
     """
     width, given = field.shape[2], field.dtype
-    pull = 2 * width * float(coupling[0].detach().abs() + 2 * coupling[1].detach().abs())
+    pull = 2 * (width + 1) * float(coupling[0].detach().abs() + 2 * coupling[1].detach().abs())
     dtype = torch.promote_types(given, torch.float32)
     if pull > _SAFE_RANGE[dtype] and field.device.type != "mps":
         dtype = torch.float64
-    field, coupling, in_logs = field.to(dtype), coupling.to(dtype), pull > _SAFE_RANGE[dtype]
+    field, coupling = field.to(dtype).permute(1, 2, 0).contiguous(), coupling.to(dtype)
+    summing = _sum_in_logs if pull > _SAFE_RANGE[dtype] else _scaled_sum
     with torch.autocast(field.device.type, enabled=False):
         fixed = None if labels is None else labels.to(dtype).permute(1, 2, 0)
-        sums = _sum_states(field.permute(1, 2, 0).contiguous(), fixed, coupling, in_logs)
+        sums = summing(*_row_energies(field, fixed, coupling), *_crossings(width, coupling))
     return sums.to(torch.promote_types(given, torch.float32))
 
 
