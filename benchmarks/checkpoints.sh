@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the datasets and models behind the bundled checkpoints and the figures in docs/.
-# Run it in a folder that holds pro.tar.xz, with KataGo installed. It takes about 2.5 core-hours.
+# Run it in a folder that holds pro.tar.xz, with KataGo installed. It takes about two core-hours.
 set -euo pipefail
 
 goformer data build pro.tar.xz -o pro --credit "Professional games collected by Andries Brouwer \
@@ -21,13 +21,18 @@ goformer train patterns --dataset selfplay-0 --output_dir patterns-balancing \
 
 goformer data selfplay -o selfplay-1 --games 3000 --seed 1
 goformer data build selfplay-0 selfplay-1 -o selfplay-9
-goformer data ownership pro -o owned-train --split train --games 1000
-goformer data ownership pro -o owned-test --split test --games 25
-goformer data build owned-train owned-test -o owned-19
-for run in 9:selfplay-9 19:owned-19; do
-  goformer train ising --dataset "${run#*:}" --output_dir "ising-${run%:*}"
-  goformer train ising --dataset "${run#*:}" --output_dir "ising-${run%:*}-baseline" --baseline
+goformer train ising --dataset selfplay-9 --output_dir ising-9
+goformer train ising --dataset selfplay-9 --output_dir ising-9-baseline --baseline
+
+for part in train:1000 validation:25 test:25; do
+  goformer data ownership pro -o "owned-${part%:*}" --split "${part%:*}" --games "${part#*:}"
 done
+goformer data build owned-train owned-validation owned-test -o owned-19
+goformer train ising --dataset owned-19 --output_dir ising-19-baseline --baseline
+goformer train ising --dataset owned-19 --output_dir ising-19-pseudo --max_eval_games 0
+goformer train ising --dataset owned-19 --output_dir ising-19 --init_from ising-19-pseudo \
+  --method trainer --objective exact --per_device_train_batch_size 2 --max_steps 200 \
+  --learning_rate 0.01 --max_eval_games 0
 
 # The demo's games: copy this file to data_scripts/.
 goformer data selfplay -o selfplay-19 --games 200 --size 19

@@ -136,7 +136,7 @@ def test_reviewing_an_uploaded_file(page, tmp_path):
     page.set_input_files("#file", tmp_path / "game.sgf")
     expect(page.locator("#review-players")).to_contain_text(MARKUP)
     assert page.locator("main img").count() == 0
-    page.select_option("#adviser", "goformer-19")
+    expect(page.locator("#adviser")).to_have_value("goformer-19")
     page.click("#forward")
     page.keyboard.press("PageDown")
     expect(page.locator("#prompt")).to_have_text("1. >Pp Dd 2. >")

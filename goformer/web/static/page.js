@@ -51,7 +51,7 @@ export const saved = {
 };
 
 export function setOptions(select, options) {
-  const chosen = select.value;
+  const chosen = select.length ? select.value : null;
   select.replaceChildren(...options.map(([value, text]) => element("option", text, { value })));
   if (options.some(([value]) => String(value) === chosen)) select.value = chosen;
 }
