@@ -7,21 +7,56 @@ Seed = int | np.random.Generator | None
 _HOT = 3.0  # above the critical temperature of any fitted model
 
 
+@numba.njit(inline="always")
+def _neighbours(s: np.ndarray, y: int, x: int) -> tuple[int, int]:
+    sides = s[y - 1, x] + s[y + 1, x] + s[y, x - 1] + s[y, x + 1]
+    return sides, s[y - 1, x - 1] + s[y - 1, x + 1] + s[y + 1, x - 1] + s[y + 1, x + 1]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _flip_cluster(
+    s: np.ndarray,
+    field: np.ndarray,
+    coupling: np.ndarray,
+    temperature: float,
+    rng: np.random.Generator,
+) -> None:
+    """Wolff's move on the orthogonal bonds, accepted by Metropolis' rule for the other terms."""
+    bond = max(coupling[0], 0.0)
+    joining = 1 - np.exp(-2 * bond / temperature)
+    first = rng.integers(0, len(field)) + 1, rng.integers(0, field.shape[1]) + 1
+    spin, cluster, cost = s[first], [first], 0.0
+    s[first] = 0  # so that it joins only once, and bonds within the cluster count for nothing
+    for y, x in cluster:
+        for beside in (y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1):
+            if s[beside] == spin and rng.random() < joining:
+                s[beside] = 0
+                cluster.append(beside)
+    for y, x in cluster:
+        sides, corners = _neighbours(s, y, x)
+        cost += field[y - 1, x - 1] + (coupling[0] - bond) * sides + coupling[1] * corners
+    is_accepted = rng.exponential() * temperature > 2 * spin * cost
+    for y, x in cluster:
+        s[y, x] = -spin if is_accepted else spin
+
+
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _sweep(
     spins: np.ndarray,
     field: np.ndarray,
     coupling: np.ndarray,
     temperatures: np.ndarray,
+    clusters: bool,
     rng: np.random.Generator,
 ) -> np.ndarray:
     totals = np.zeros((len(spins), len(temperatures)))
     for chain, s in enumerate(spins):  # `s` has a border of zeros
         for sweep, temperature in enumerate(temperatures):
+            if clusters:
+                _flip_cluster(s, field, coupling, temperature, rng)
             for y in range(1, len(field) + 1):
                 for x in range(1, field.shape[1] + 1):
-                    sides = s[y - 1, x] + s[y + 1, x] + s[y, x - 1] + s[y, x + 1]
-                    corners = s[y - 1, x - 1] + s[y - 1, x + 1] + s[y + 1, x - 1] + s[y + 1, x + 1]
+                    sides, corners = _neighbours(s, y, x)
                     local = field[y - 1, x - 1] + coupling[0] * sides + coupling[1] * corners
                     against = np.exp(min(-2 * local / temperature, 50.0))
                     s[y, x] = 1 if rng.random() * (1 + against) < 1 else -1
@@ -44,10 +79,17 @@ class GibbsChains:
         """`[chains, rows, columns]`."""
         return self._padded[:, 1:-1, 1:-1].copy()
 
-    def run(self, field: np.ndarray | float, temperatures: np.ndarray) -> np.ndarray:
-        """One sweep at each temperature. Returns `[chains, sweeps]`: the sum of the spins."""
+    def run(
+        self, field: np.ndarray | float, temperatures: np.ndarray, *, clusters: bool = False
+    ) -> np.ndarray:
+        """One sweep at each temperature. Returns `[chains, sweeps]`: the sum of the spins.
+
+        With `clusters`, each sweep also tries to flip a whole region, and hysteresis is lost.
+        """
         field = np.zeros(self.spins.shape[1:]) + field
-        return _sweep(self._padded, field, self._coupling, temperatures.astype(float), self._rng)
+        return _sweep(
+            self._padded, field, self._coupling, temperatures.astype(float), clusters, self._rng
+        )
 
 
 def sample_endings(
@@ -61,10 +103,12 @@ def sample_endings(
 ) -> np.ndarray:
     """`[count, rows, columns]` spins, each from a chain of its own.
 
-    The first half of the sweeps cool the board slowly. A chain that starts cold freezes into the
-    domains of its random start.
+    Spin by spin, a cold chain stays frozen in the domains of its random start. So the first half
+    of the sweeps cool the board slowly, and whole regions may flip.
     """
     chains = GibbsChains(field.shape, coupling, count, seed)
     cooling = np.geomspace(max(_HOT, temperature), temperature, sweeps // 2)
-    chains.run(field, np.append(cooling, np.full(sweeps - len(cooling), temperature)))
+    chains.run(
+        field, np.append(cooling, np.full(sweeps - len(cooling), temperature)), clusters=True
+    )
     return chains.spins

@@ -116,6 +116,16 @@ def test_gibbs_sampling_matches_the_exact_magnetization():
     assert endings.mean(0) == pytest.approx(model(stones=stones).magnetization[0].numpy(), abs=0.13)
 
 
+@pytest.mark.parametrize("bonds", [(1.5, -0.4), (0.6, 0.5), (-0.3, 0.2)])
+def test_sampled_endings_have_the_brute_force_distribution(bonds):
+    torch.manual_seed(0)
+    field = torch.randn(3, 3).double() / 3
+    chances = brute_force(field, bonds)[1].softmax(0).numpy()
+    endings = sample_endings(field.numpy(), np.array(bonds), 20_000, sweeps=40, seed=0)
+    states = (endings.reshape(-1, 9) > 0) @ 2 ** np.arange(8, -1, -1)
+    assert np.bincount(states, minlength=512) / len(states) == pytest.approx(chances, abs=0.012)
+
+
 @pytest.mark.parametrize("objective", ["exact", "pseudo"])
 def test_fitting_recovers_the_model_that_made_the_data(objective):
     truth, rng = random_model(5, scale=0.2).requires_grad_(False), np.random.default_rng(0)
