@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from goformer.errors import GoformerError
 from goformer.records import Game
@@ -56,6 +57,7 @@ class GameFilter:
         )
 
 
+@lru_cache(1024)
 def _strength(rank: str | None) -> int | None:
     return rank_strength(read_rank(rank)) if rank else None
 

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from goformer.records.game import TEXT_FIELDS, Game
-from goformer.rules.coordinates import all_moves
+from goformer.rules.coordinates import all_moves, colors_of, points_of
 
 FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
@@ -36,13 +36,12 @@ def split_of(game_id: str) -> str:
 
 
 def to_row(game: Game) -> dict[str, Any]:
-    colors, points = zip(*game.moves, strict=True) if game.moves else ((), ())
     return {
         "id": game.id,
         "text": game.to_pgn(),
         "size": game.size,
-        "moves": points,
-        "colors": "".join(colors),
+        "moves": points_of(game.moves),
+        "colors": colors_of(game.moves),
         "setup_black": game.setup_black,
         "setup_white": game.setup_white,
         "handicap": game.handicap,

@@ -8,6 +8,7 @@ import numpy as np
 
 from goformer.errors import GoformerError
 from goformer.rules import Board, Color, Move, index_maps, to_index, to_vertex
+from goformer.rules.coordinates import colors_of, points_of
 
 DEFAULT_KOMI = 7.5
 
@@ -86,11 +87,10 @@ class Game:
         """A hash of size, setup and moves, less trailing passes, that no symmetry changes."""
         maps = index_maps(self.size)
         moves = self.moves[: len(self.moves) - self.passes]
-        colors, points = zip(*moves, strict=True) if moves else ((), ())
-        parts = [maps.take(np.array(points, np.intp), axis=1)]
+        parts = [maps.take(np.array(points_of(moves), np.intp), axis=1)]
         parts += [np.sort(maps[:, list(at)]) for at in (self.setup_black, self.setup_white) if at]
         smallest = min(map(np.ndarray.tobytes, np.concatenate(parts, axis=1).astype("<i2")))
-        header = f"{self.size} {len(self.setup_black)} {len(self.setup_white)} {''.join(colors)} "
+        header = f"{self.size} {len(self.setup_black)} {len(self.setup_white)} {colors_of(moves)} "
         return hashlib.blake2b(header.encode() + smallest, digest_size=16).hexdigest()
 
     def board(self) -> Board:

@@ -6,15 +6,16 @@ setup stone is a move that the other side answers with `X`, and a skipped turn i
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from goformer.errors import RecordError
 from goformer.records.game import Game
 from goformer.records.limits import check_moves
 from goformer.rules import Color
-from goformer.rules.coordinates import all_moves, check_size
+from goformer.rules.coordinates import all_moves, check_size, colors_of, points_of
 
 _WORD = re.compile(r"\d+\.|>|[^\s>]+")
+_SAME_SIDE_TWICE = re.compile("BB|WW")
 _SIDES = (Color.BLACK, Color.WHITE)
 
 
@@ -34,12 +35,15 @@ def plies(game: Game, until_turn: bool = False) -> tuple[list[int], list[int]]:
     points = [ply for stone in game.setup_black for ply in (stone, skip)]
     if game.setup_white:
         points += [skip, *(ply for stone in game.setup_white for ply in (stone, skip))]
-    places = []
-    for color, point in game.moves:
-        if color != _SIDES[len(points) & 1]:
+    places: list[int] = []
+    colors, played = colors_of(game.moves), points_of(game.moves)
+    while (start := len(places)) < len(colors):  # a whole run of alternating moves at a time
+        repeat = _SAME_SIDE_TWICE.search(colors, start)
+        run = played[start : repeat.start() + 1 if repeat else None]
+        if colors[start] != _SIDES[len(points) & 1]:
             points.append(skip)
-        places.append(len(points))
-        points.append(point)
+        places += range(len(points), len(points) + len(run))
+        points += run
     if until_turn and game.turn != _SIDES[len(points) & 1]:
         points.append(skip)
     return points, places
@@ -62,12 +66,14 @@ def write_prompt(game: Game) -> str:
 
 def _text(points: list[int], size: int, marked: Color | None) -> str:
     names = move_names(size)
-    black, white = (">" if color == marked else "" for color in _SIDES)
-    pairs = zip(points[::2], points[1::2], strict=False)
-    turns = [f"{n}. {black}{names[b]} {white}{names[w]}" for n, (b, w) in enumerate(pairs, 1)]
-    if len(points) % 2:
-        turns.append(f"{len(turns) + 1}. {black}{names[points[-1]]}")
-    return " ".join(turns)
+    return _template(len(points), marked) % tuple([names[point] for point in points])
+
+
+@lru_cache(1024)
+def _template(length: int, marked: Color | None) -> str:
+    """Such as `1. >%s %s 2. >%s`."""
+    black, white = (">%s" if color == marked else "%s" for color in _SIDES)
+    return " ".join(white if ply % 2 else f"{ply // 2 + 1}. {black}" for ply in range(length))
 
 
 @cache

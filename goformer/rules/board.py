@@ -9,7 +9,15 @@ import numpy as np
 
 from goformer.errors import IllegalMoveError, InvalidMoveError
 from goformer.rules import _kernel, drawing, scoring
-from goformer.rules.coordinates import Color, Move, check_size, to_index, to_vertex
+from goformer.rules.coordinates import (
+    Color,
+    Move,
+    check_size,
+    colors_of,
+    points_of,
+    to_index,
+    to_vertex,
+)
 
 _CODES = {Color.BLACK: _kernel.BLACK, Color.WHITE: _kernel.WHITE}
 _SIGNS = np.array([0, 1, -1], dtype=np.int8)
@@ -96,10 +104,10 @@ class Board:
         """
         if not moves:
             return
-        colors, points = zip(*moves, strict=True)
+        colors, points = colors_of(moves), points_of(moves)
         for extreme in min(points), max(points):
             to_index(extreme, self.size)
-        codes = np.where(np.frombuffer("".join(colors).encode(), np.uint8) == ord("B"), 1, 2)
+        codes = np.where(np.frombuffer(colors.encode(), np.uint8) == ord("B"), 1, 2)
         keys = np.empty(len(moves), np.int64)
         played, verdict, by_black, by_white = _kernel.replay(
             self._position, codes, np.array(points, np.int64), keys

@@ -6,6 +6,7 @@ the name that people and GTP use, such as `D16`: there is no column I, and rows 
 
 import operator
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
@@ -91,3 +92,12 @@ def to_vertex(index: int, size: int) -> str:
         return "pass"
     row, column = divmod(index, size)
     return f"{COLUMNS[column]}{size - row}"
+
+
+def colors_of(moves: Sequence[Move]) -> str:
+    """`B` or `W` for each move. This and `points_of` are far quicker than `zip(*moves)`."""
+    return "".join(map(operator.itemgetter(0), moves))
+
+
+def points_of(moves: Sequence[Move]) -> list[int]:
+    return list(map(operator.itemgetter(1), moves))
