@@ -24,6 +24,12 @@ def best_seconds(action: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def best_of_each(*actions: Callable[[], object], repeats: int = 5) -> list[float]:
+    """`best_seconds` of each. They take turns, so that a slow spell of the machine hits all."""
+    rounds = [[best_seconds(action, 1) for action in actions] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def peak_megabytes() -> float:
     """This process's largest resident size. Linux only."""
     with open("/proc/self/status") as status:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import torch
-from common import best_seconds, parser, peak_megabytes
+from common import best_of_each, best_seconds, parser, peak_megabytes
 
 from goformer import IsingCollator, IsingConfig, IsingModel, checkpoint, load_games
 from goformer.ising.fitting import fit
@@ -38,8 +38,12 @@ def main() -> None:
     batch, model = IsingCollator()(list(games)), IsingModel.from_pretrained(checkpoint("ising-9"))
     whole = (batch["labels"] != 0).all(2).all(1)  # so that each method needs one sum a position
     stones, labels = (batch[name][whole][:2048] for name in ("stones", "labels"))
-    ours = len(stones) / best_seconds(lambda: model(stones, labels).loss.backward())
-    theirs = len(stones) / best_seconds(lambda: column_loss_and_gradient(model, stones, labels))
+    times = best_of_each(
+        lambda: model(stones, labels).loss.backward(),
+        lambda: column_loss_and_gradient(model, stones, labels),
+        repeats=15,
+    )
+    ours, theirs = (len(stones) / seconds for seconds in times)
     print(
         f"loss and gradient: {ours:,.0f}/s; by columns {theirs:,.0f}/s; ratio {ours / theirs:.1f}"
     )

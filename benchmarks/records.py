@@ -78,11 +78,11 @@ def main() -> None:
         print(dict(Counter(map(compare, files(arguments.archives)))))
         return
     records = list(itertools.islice(files(arguments.archives), 100_000))
-    sample = records[:: max(1, len(records) // 500)]
-    theirs = len(sample) / best_seconds(lambda: replay_with_sgfmill(sample))
+    sample = records[::10]  # one long pass, as ours is: a best of short ones would miss the noise
+    theirs = len(sample) / best_seconds(lambda: replay_with_sgfmill(sample), repeats=1)
     print(f"sgfmill, parse and replay from memory: {theirs:,.0f} games/s")
     with tempfile.TemporaryDirectory() as scratch:
-        for part in records[::10], records:
+        for part in sample, records:
             archive = pack(part, Path(scratch, f"{len(part)}.txz"))
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 seconds, megabytes = fresh.submit(timed_build, archive).result()

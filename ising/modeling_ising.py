@@ -308,8 +308,10 @@ class IsingModel(PreTrainedModel):
         if stones.ndim != 3 or stones.shape[1:] != (size, size):
             raise ValueError(f"stones must be [batch, {size}, {size}], not {list(stones.shape)}")
         with torch.autocast(self.device.type, enabled=False):
-            planes, kernel = stones.to(self.w)[:, None], self.kernel[None, None]
-            return functional.conv2d(planes, kernel, padding=KERNEL_SIZE // 2)[:, 0] + self.bias
+            # As one product, whose gradient is quicker than conv2d's with a single channel.
+            padded = functional.pad(stones.to(self.w), (KERNEL_SIZE // 2,) * 4)
+            windows = padded.unfold(1, KERNEL_SIZE, 1).unfold(2, KERNEL_SIZE, 1)
+            return windows.flatten(3) @ self.kernel.flatten() + self.bias
 
     def log_partition(self, stones: Tensor, temperature: float = 1.0) -> Tensor:
         """`[batch]`: exact log Z."""
