@@ -24,7 +24,7 @@ def _flip_cluster(
     """Wolff's move on the orthogonal bonds, accepted by Metropolis' rule for the other terms."""
     bond = max(coupling[0], 0.0)
     joining = 1 - np.exp(-2 * bond / temperature)
-    first = rng.integers(0, len(field)) + 1, rng.integers(0, field.shape[1]) + 1
+    first = int(rng.integers(0, len(field))) + 1, int(rng.integers(0, field.shape[1])) + 1
     spin, cluster, cost = s[first], [first], 0.0
     s[first] = 0  # so that it joins only once, and bonds within the cluster count for nothing
     for y, x in cluster:
