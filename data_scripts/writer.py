@@ -4,6 +4,7 @@ Work goes on in `DIR.partial`. Each commit writes one shard for each split and t
 counts them. The card comes last, and the finished folder is renamed to `DIR`.
 """
 
+import hashlib
 import json
 import shutil
 from collections import Counter
@@ -116,7 +117,12 @@ class DatasetWriter:
             raise DatasetError(self._why_empty())
         report.splits = {split: report.splits[split] for split in SPLITS if split in report.splits}
         name, credits = self._output.name, list(dict.fromkeys(credits))
-        card = dataset_card(name, report.splits, report.counts(), command, credits, license)
+        digest = hashlib.blake2b(digest_size=16)
+        for shard in sorted(self._folder.glob("data/*.parquet")):
+            digest.update(shard.read_bytes())
+        card = dataset_card(
+            name, report.splits, report.counts(), command, credits, license, digest.hexdigest()
+        )
         write_text(self._folder / "README.md", card)
         if self._output.exists():
             self._output.rename(self.workspace / "replaced")

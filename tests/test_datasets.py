@@ -189,3 +189,10 @@ def test_a_missing_engine_says_how_to_install_it(cli, tmp_path, monkeypatch):
     status, _, errors = cli("data", "selfplay", "-o", tmp_path / "d")
     assert status == 1 and "conda-forge" in errors
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_rebuilt_dataset_is_not_served_from_the_cache(tmp_path):
+    for winner in "BW":
+        (tmp_path / "game.sgf").write_text(f"(;SZ[9]RE[{winner}+R];B[aa];W[cc])")
+        build_dataset(tmp_path / "game.sgf", tmp_path / "d", overwrite=True)
+        assert datasets.load_dataset(str(tmp_path / "d"))["train"][0]["winner"] == winner

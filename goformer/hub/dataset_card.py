@@ -25,14 +25,17 @@ def dataset_card(
     command: str,
     credits: Sequence[str],
     license: str | None,
+    digest: str,
 ) -> str:
     files = [{"split": split, "path": f"data/{split}-*.parquet"} for split in splits]
+    # `datasets` caches a folder by its name and this entry alone, and would serve an older build.
+    config = {"config_name": "default", "description": f"Digest {digest}", "data_files": files}
     metadata = {
         "pretty_name": name,
         "license": license or "unknown",
         "tags": ["go", "baduk", "weiqi", "goformer"],
         "task_categories": ["text-generation"],
-        "configs": [{"config_name": "default", "data_files": files}],
+        "configs": [config],
         "goformer": {
             "format_version": FORMAT_VERSION,
             "splits": dict(splits),
