@@ -61,12 +61,12 @@ class TestEndgame:
 
     def test_it_resigns_only_when_asked(self, name):
         game = position(FINISHED, "W", komi=30).play("pass")
-        assert load_player(name, resign=0.1).choose(game) == "resign"
+        assert load_player(name, resign=0.1, seed=0).choose(game) == "resign"
         assert load_player(name).choose(game) != "resign"
 
 
 def test_a_seki_is_left_alone():
-    player, game = load_player("patterns"), position(SEKI, "W")
+    player, game = load_player("patterns,seed=0"), position(SEKI, "W")
     assert player.dead_stones(game) == []
     assert player.choose(game.play("pass")) == "pass"
 

@@ -80,8 +80,6 @@ def test_outside_priors_choose_the_children_of_every_node(parallel):
         return np.tile(np.append(np.eye(7), 0) + 1e-6, (len(games), 1))
 
     result = search(priors=diagonal, prior_mass=0.99, parallel=parallel).run(Game(size=7), 4000)
-    assert {point for move in result.candidates for point in move.variation} <= {
-        *range(0, 49, 8),
-        49,
-    }
+    until_full = {point for move in result.candidates for point in move.variation[:7]}
+    assert until_full <= {*range(0, 49, 8), 49}
     assert max(asked) >= 1 and result.visits == 4000

@@ -5,10 +5,9 @@ import sys
 import time
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
-from helpers import MADE, ROOT, random_game, run
+from helpers import MADE, ROOT, position, random_game, run
 from huggingface_hub import ModelCard
 
 import goformer
@@ -52,19 +51,22 @@ def test_each_recipe_learns(dataset, tmp_path, recipe, options):
     assert not list(tmp_path.glob("*.bin"))
 
 
-@pytest.mark.parametrize("target", [0, 100])
-def test_balancing_brings_the_playouts_nearer_to_the_results(dataset, tmp_path, target):
-    def squared_error(model):
-        policy, rng, errors = model.playout_policy(), np.random.default_rng(0), []
-        for game in goformer.load_games(dataset, "train"):
-            for count in range(5, len(game.moves), 5):
-                results = policy.run(game.upto(count).board(), 50, rng).results(game.komi)
-                errors.append((results.mean() - game.winner.sign) ** 2)
-        return np.mean(errors)
-
-    train("patterns", dataset, tmp_path, method="balancing", target_playouts=target, max_steps=60)
-    before = squared_error(goformer.PatternModel(goformer.PatternConfig()))
-    assert squared_error(load_model(tmp_path)) < 0.99 * before
+@pytest.mark.parametrize(
+    ("result", "target_playouts", "rises"),
+    [("B+R", 0, True), ("W+R", 0, False), ("W+R", 300, True)],
+)
+def test_balancing_moves_the_playouts_toward_the_target(tmp_path, result, target_playouts, rises):
+    # Whoever plays C3 first captures, and wins. A search sees that it is Black.
+    start = replace(position(".XOX. .XOX. ..... .OXO. .OXO."), result=result)
+    (tmp_path / "game.sgf").write_text("".join(start.play(f"{x}3").to_sgf() for x in "ABC"))
+    goformer.build_dataset(tmp_path / "game.sgf", tmp_path / "d")
+    options = {"method": "balancing", "target_playouts": target_playouts, "max_eval_games": 0}
+    train("patterns", tmp_path / "d", tmp_path / "m", max_steps=40, **options)
+    before, after = (
+        model.playout_policy().run(start.board(), 2000, seed=0).results(start.komi).mean()
+        for model in (goformer.PatternModel(goformer.PatternConfig()), load_model(tmp_path / "m"))
+    )
+    assert (after - before > 0.08) == rises
 
 
 def test_policy_gradient_learns_to_rescue_and_not_to_self_atari(dataset, tmp_path):

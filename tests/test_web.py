@@ -11,7 +11,7 @@ import pytest
 import uvicorn
 from helpers import MADE, position, required
 from playwright.sync_api import expect, sync_playwright
-from sgfmill import sgf
+from sgfmill import boards, sgf
 
 from goformer import Game, read_games
 from goformer.rules import to_index
@@ -94,10 +94,10 @@ def test_a_9x9_game_to_a_counted_result(page):
         wait_for_turn(page, len(game.moves) + 2)
     expect(page.locator("#status")).to_contain_text("Click a group")
     counted = page.locator("#status").text_content()
-    stone = page.locator("#play-board .stone").first.get_attribute("data-vertex")
-    click(page, stone, 9)
-    expect(page.locator("#status")).not_to_have_text(counted)
-    click(page, stone, 9)
+    stone = page.locator("#play-board .stone:not(.dead)").first.get_attribute("data-vertex")
+    for marked in 1, 0:
+        click(page, stone, 9)
+        expect(page.locator(f"#play-board .dead[data-vertex={stone}]")).to_have_count(marked)
     expect(page.locator("#status")).to_have_text(counted)
     page.click("#accept")
     expect(page.locator("#status")).to_have_text(re.compile(r"^\w+ wins by \d+\.5\.$"))
@@ -105,9 +105,11 @@ def test_a_9x9_game_to_a_counted_result(page):
         page.click("#download")
     (saved,) = read_games(download.value.path())
     assert saved.moves == game.moves
-    assert saved.winner.sign * float(saved.result[2:]) == game.board().score(
-        7.5, person.dead_stones(game)
-    )
+    living = boards.Board(9)
+    for stone in page.locator("#play-board .stone:not(.dead)").all():
+        row, column = divmod(to_index(stone.get_attribute("data-vertex"), 9), 9)
+        living.play(row, column, stone.get_attribute("class").split()[1].lower())
+    assert saved.winner.sign * float(saved.result[2:]) == living.area_score() - 7.5
 
 
 def test_goformer_by_keyboard_with_undo_reload_and_resign_at_phone_width(page):
@@ -136,7 +138,8 @@ def test_reviewing_an_uploaded_file(page, tmp_path):
     page.set_input_files("#file", tmp_path / "game.sgf")
     expect(page.locator("#review-players")).to_contain_text(MARKUP)
     assert page.locator("main img").count() == 0
-    expect(page.locator("#adviser")).to_have_value("goformer-19")
+    expect(page.locator("#adviser")).to_have_value("patterns,seed=1")
+    page.select_option("#adviser", "goformer-19")
     page.click("#forward")
     page.keyboard.press("PageDown")
     expect(page.locator("#prompt")).to_have_text("1. >Pp Dd 2. >")
