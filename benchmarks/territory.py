@@ -1,4 +1,4 @@
-"""Ising territory beside its baseline, playout ownership and KataGo, on the same test positions."""
+"""Ising territory beside playout ownership and KataGo, on the same positions."""
 
 import time
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from common import parser
 
-from goformer import Game, evaluate, load_games, predict_territory
+from goformer import Game, load_games, predict_territory
 from goformer.data_scripts.katago import KataGo
 from goformer.evaluation.territory import territory_model
 from goformer.models.ising import position_at
@@ -28,17 +28,15 @@ def report(name: str, predict: Callable[[Game], np.ndarray], games: list[Game]) 
 
 def main() -> None:
     options = parser(__doc__)
-    for name in "model", "baseline", "dataset":
-        options.add_argument(name)
+    options.add_argument("model")
+    options.add_argument("dataset", help="games with ownership, none of which the model has seen")
     arguments = options.parse_args()
     torch.set_num_threads(1)
-    games = list(load_games(arguments.dataset, "test"))
+    games = list(load_games(arguments.dataset))
     size, playouts = games[0].size, load_playout_policy()
     print(f"{len(games)} positions on {size}×{size}")
-    for name in arguments.model, arguments.baseline:
-        model = territory_model(size, name)
-        report(name, lambda game: predict_territory(game, model).ownership, games)  # noqa: B023
-        print(f"  {evaluate(model, games, progress=False)['nats_per_point']:.4f} nats a point")
+    model = territory_model(size, arguments.model)
+    report(arguments.model, lambda game: predict_territory(game, model).ownership, games)
     report("200 playouts", lambda game: playouts.run(game.board(), 200, seed=0).ownership, games)
     with closing(KataGo(size)) as katago:
         report("KataGo", lambda game: katago.analyze(game).ownership, games)
