@@ -34,6 +34,10 @@ goformer train ising --dataset owned-19 --output_dir ising-19 --init_from ising-
   --method trainer --objective exact --per_device_train_batch_size 2 --max_steps 200 \
   --learning_rate 0.01 --max_eval_games 0
 
+# Games that no bundled model has learned from, for territory.py.
+goformer data selfplay -o unseen-9 --games 1000 --seed 2
+goformer data ownership pro -o unseen-19 --split test --games 200
+
 # The demo's games: copy this file to data_scripts/.
 goformer data selfplay -o selfplay-19 --games 200 --size 19
 goformer convert selfplay-19 --to sgf -o demo_games.sgf
