@@ -15,10 +15,10 @@ def sample_moves(
     game: Game, count: int, rng: np.random.Generator, player: str | None = None
 ) -> list[int]:
     """Up to `count` rising move numbers, from 0: random stones, and only `player`'s if given."""
-    side = game.color_of(player) if player else None
+    side, skip = game.color_of(player) if player else None, game.size**2
     numbers = [
         number
         for number, (color, point) in enumerate(game.moves)
-        if point != game.size**2 and (not player or color == side)
+        if point != skip and (not player or color == side)
     ]
     return sorted(rng.permutation(numbers)[:count].tolist())

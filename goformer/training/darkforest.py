@@ -21,13 +21,13 @@ class DarkforestRecipe(Recipe):
     defaults: ClassVar[dict[str, Any]] = {
         "learning_rate": 6e-3,
         "weight_decay": 0.02,
-        "per_device_train_batch_size": 32,
+        "per_device_train_batch_size": 16,
     }
     fine_tuning_rate = 5e-4
     uses_muon = True
 
     preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(PRESETS))
-    positions_per_game: int = option(4, "Random positions from each game of a batch.")
+    positions_per_game: int = option(8, "Random positions from each game of a batch.")
 
     def new_model(self, board_size: int) -> PreTrainedModel:
         return DarkforestModel(self.configured(DarkforestConfig.from_preset(self.preset)))

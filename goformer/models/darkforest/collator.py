@@ -28,7 +28,7 @@ class DarkforestCollator:
         default_factory=DarkforestFeatureExtractor
     )
     num_moves: int = 3
-    positions_per_game: int = 4
+    positions_per_game: int = 8
     augment: bool = True
     player: str | None = None
 
