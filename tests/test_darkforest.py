@@ -120,3 +120,11 @@ def test_it_plays_on_any_size_alone_and_in_search():
     assert (
         sum(move.visits for move in load_player(model, playouts=100).suggest(Game(size=9))) == 100
     )
+
+
+def test_the_bundled_network_opens_in_a_corner_and_answers_an_atari():
+    player = load_player("darkforest-19")
+    row, column = divmod(Game().play(player.choose(Game())).moves[0].point, 19)
+    assert {min(row, 18 - row), min(column, 18 - column)} <= {2, 3}
+    atari = Game().play("D4", "D5", "Q16", "C4", "E3", "E4")
+    assert player.choose(atari) == "D3"
