@@ -11,7 +11,7 @@ PACHI = "gtp:pachi -d 0 -t ~10000 -s {seed} threads=1"
 # Players, games between each pair, and board size. `checkpoints.sh` trains the five sources.
 EVENTS = {
     "patterns-gnugo": (["patterns,playouts=10000", GNU_GO], 200, 9),
-    "pachi-gnugo": ([PACHI, GNU_GO], 100, 9),
+    "pachi-gnugo": ([PACHI, GNU_GO], 200, 9),
     "sources": ([f"patterns-{source},playouts=300" for source in SOURCES], 20, 9),
     "goformer-gnugo": (["goformer-19", GNU_GO], 2, 19),
     "darkforest-gnugo": (["darkforest-19", GNU_GO], 40, 19),
