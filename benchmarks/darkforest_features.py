@@ -4,7 +4,7 @@ from functools import partial
 from itertools import islice
 
 import torch
-from common import best_of_each, parser
+from common import best_of_each, best_seconds, parser
 
 from goformer import (
     DarkforestCollator,
@@ -38,7 +38,7 @@ def main() -> None:
 
     for planes in "standard", "extended", "tactical":
         whole_games = partial(extract, DarkforestFeatureExtractor(planes), games, None)
-        (seconds,) = best_of_each(whole_games)
+        seconds = best_seconds(whole_games, repeats=5)
         print(f"{planes}: {whole_games() / seconds:,.0f} positions a second")
 
     collator, model = DarkforestCollator(), DarkforestModel(DarkforestConfig()).train()
