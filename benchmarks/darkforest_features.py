@@ -36,7 +36,7 @@ def main() -> None:
     torch.set_num_threads(1)
     games = list(islice((g for g in load_games(arguments.dataset, "test") if g.size == 19), 100))
 
-    for planes in "standard", "extended", "tactical":
+    for planes in "standard", "extended", "tactical", "chains":
         whole_games = partial(extract, DarkforestFeatureExtractor(planes), games, None)
         seconds = best_seconds(whole_games, repeats=5)
         print(f"{planes}: {whole_games() / seconds:,.0f} positions a second")

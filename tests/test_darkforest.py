@@ -17,7 +17,7 @@ from goformer import (
 )
 from goformer.rules import to_vertex, transform
 
-EXTRACT = DarkforestFeatureExtractor("tactical")
+EXTRACT = DarkforestFeatureExtractor("chains")
 
 
 def marked(game, plane):
@@ -36,7 +36,7 @@ def test_planes_of_a_drawn_position():
 
 @given(games(sizes=(3, 5, 9), max_moves=60))
 def test_planes_agree_with_the_slow_rules(game):
-    planes, size = EXTRACT(game)["planes"][0].reshape(33, -1), game.size
+    planes, size = EXTRACT(game)["planes"][0].reshape(48, -1), game.size
     stones, sign = slow_rules.as_dict(game.board()), game.turn.sign
     placed = {point: number for number, (_, point) in enumerate(game.moves)}
     for point in range(size * size):
@@ -61,6 +61,31 @@ def test_planes_agree_with_the_slow_rules(game):
         expected[23:] = own < other, other < own
         checked = [*range(6), *range(7, 12), 23, 24]
         assert planes[checked, point] == pytest.approx(expected[checked])
+
+
+@given(games(sizes=(3, 5, 9), max_moves=60))
+def test_chain_planes_agree_with_the_slow_rules(game):
+    planes, size = EXTRACT(game)["planes"][0, 33:].reshape(15, -1), game.size
+    stones, sign = slow_rules.as_dict(game.board()), game.turn.sign
+    chains = {point: slow_rules.chain_and_liberties(stones, point, size) for point in stones}
+    placed = {point: number for number, (_, point) in enumerate(game.moves)}
+    last = game.moves[-1].point if game.moves else None
+    touched = {last, *slow_rules.neighbours(last, size)} if last in stones else set()
+    for point in range(size * size):
+        expected, (row, column) = np.zeros(15), divmod(point, size)
+        expected[14] = min(row, column, size - 1 - row, size - 1 - column) / 6
+        if point in stones:
+            chain, liberties = chains[point]
+            age = len(game.moves) - 1 - placed.get(point, -1)
+            expected[:3] = len(liberties) == 3, len(liberties) == 4, 1 - 1 / len(chain)
+            expected[3:6] = bool(touched & chain), age == 3, age == 4
+        for side, color in enumerate([] if point in stones else [sign, -sign]):
+            near = [p for p in slow_rules.neighbours(point, size) if p in stones]
+            count = len(slow_rules.chain_and_liberties(stones | {point: color}, point, size)[1])
+            count += sum(stones[p] != color and len(chains[p][1]) == 1 for p in near)
+            expected[6 + 3 * side : 9 + 3 * side] = count <= 1, count == 2, count == 3
+            expected[12 + side] = len({min(chains[p][0]) for p in near if stones[p] == color}) > 1
+        assert planes[:, point] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("rank", "planes"), [("3d", 3), ("5k", 0), ("1p", 9), (None, 9)])

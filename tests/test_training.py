@@ -12,6 +12,7 @@ from huggingface_hub import ModelCard
 
 import goformer
 from goformer import GoformerError, evaluate, load_model, train
+from goformer.training.darkforest import DarkforestRecipe
 from goformer.training.muon import orthogonalize
 
 TINY = {"config_overrides": "num_hidden_layers=2", "max_eval_games": 3}
@@ -115,6 +116,7 @@ def test_a_dataset_without_held_out_games_trains_with_a_warning(cli, tmp_path):
         ("goformer --init_from patterns", "kind patterns"),
         ("goformer --init_from goformer-19", "no 19×19 game"),
         ("goformer --init_from goformer-19 --preset base", "cannot go with init_from"),
+        ("patterns --init_from patterns --config_overrides a=1", "keeps its shape"),
         ("goformer --config_overrides depth=3", "depth"),
         ("goformer --config_overrides hidden_size=7", "multiple"),
     ],
@@ -191,3 +193,17 @@ def test_the_ising_study_draws_its_figures(cli, tmp_path):
         results["with coupling"]["nats_per_point"] < results["without coupling"]["nats_per_point"]
     )
     assert len(list(tmp_path.glob("study/*.png"))) == 5
+
+
+def test_a_grown_darkforest_starts_as_it_was():
+    start = load_model("darkforest-19")
+    recipe = DarkforestRecipe(
+        config_overrides="planes=chains,num_hidden_layers=16,first_size=40,hidden_size=40,num_moves=1"
+    )
+    grown, game = recipe.reshaped(start).eval(), random_game(9, 30, seed=0)
+    before, after = (
+        model(**recipe.processor(model)(game, return_tensors="pt")).logits
+        for model in (start, grown)
+    )
+    assert grown.num_parameters() > 1.5 * start.num_parameters()
+    torch.testing.assert_close(after, before[:, :1], atol=1e-4, rtol=0)

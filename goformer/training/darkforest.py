@@ -1,5 +1,6 @@
 """Training Darkforest."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -31,6 +32,19 @@ class DarkforestRecipe(Recipe):
 
     def new_model(self, board_size: int) -> PreTrainedModel:
         return DarkforestModel(self.configured(DarkforestConfig.from_preset(self.preset)))
+
+    def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
+        """Added planes, channels and residual pairs start silent, so it plays as it did."""
+        grown = DarkforestModel(self.configured(deepcopy(model.config)))
+        old = model.state_dict()
+        for name, weight in grown.state_dict().items():
+            if name in old:
+                shared = tuple(map(slice, map(min, weight.shape, old[name].shape)))
+                weight[shared[:1]] = 0
+                weight[shared] = old[name][shared]
+            elif grown.config.residual and name.endswith("second.norm.weight"):
+                weight.zero_()
+        return grown
 
     def board_size(self, model: PreTrainedModel, commonest: int) -> int | None:
         return commonest

@@ -30,7 +30,7 @@ class Recipe(ABC):
 
     dataset: str | None = option(None, "A dataset's folder or Hub id.")
     init_from: str | None = option(None, "A MODEL to fine-tune.")
-    config_overrides: str | None = option(None, "Settings of a new model: hidden_size=64,...")
+    config_overrides: str | None = option(None, "The model's settings: hidden_size=64,...")
     streaming: bool = option(False, "Read the dataset as it is needed.")
     player: str | None = option(None, "Learn only this player's moves, won or lost.")
     max_eval_games: int | None = option(None, "Held-out games to score; by default 200 at most.")
@@ -39,6 +39,10 @@ class Recipe(ABC):
     @abstractmethod
     def new_model(self, board_size: int) -> PreTrainedModel:
         """An untrained model. `board_size` is the commonest in the dataset."""
+
+    def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
+        """The model of `init_from` under `config_overrides`, with the weights that still fit."""
+        raise GoformerError(f"a {self.kind} model keeps its shape: drop config_overrides")
 
     @abstractmethod
     def collator(self, model: PreTrainedModel, augment: bool) -> Collator: ...

@@ -117,9 +117,7 @@ def _settings(kind: type[Recipe], given: dict[str, Any]) -> tuple[Recipe, Traini
     for name, field in own.items():
         if name in given and given[name] not in field.metadata.get("choices", [given[name]]):
             raise GoformerError(f"{name} must be one of {', '.join(field.metadata['choices'])}")
-    if given.get("init_from") and (
-        new := given.keys() & {"config_overrides", "preset", "model_type"}
-    ):
+    if given.get("init_from") and (new := given.keys() & {"preset", "model_type"}):
         raise GoformerError(f"{min(new)} describes a new model, and cannot go with init_from")
     recipe = kind(**{name: value for name, value in given.items() if name in own})
     settings = SHARED_DEFAULTS | kind.defaults
@@ -138,10 +136,11 @@ def _settings(kind: type[Recipe], given: dict[str, Any]) -> tuple[Recipe, Traini
 
 
 def _first_model(recipe: Recipe, board_size: int) -> PreTrainedModel:
-    if recipe.init_from:
-        return load_model(recipe.init_from, recipe.kind)
+    start = load_model(recipe.init_from, recipe.kind) if recipe.init_from else None
     try:
-        return recipe.new_model(board_size)
+        if start is None:
+            return recipe.new_model(board_size)
+        return recipe.reshaped(start) if recipe.config_overrides else start
     except ValueError as error:
         raise GoformerError(first_line(error)) from None
 

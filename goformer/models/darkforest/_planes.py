@@ -3,6 +3,7 @@
 import numpy as np
 
 from goformer._jit import compiled, helper
+from goformer.models.darkforest._chains import CHAIN_PLANES, MAX_LISTED, fill_chain_planes
 from goformer.models.darkforest._ladders import first_liberties, is_caught
 from goformer.rules._kernel import (
     CELLS,
@@ -21,8 +22,13 @@ from goformer.search._context import FORBIDDEN, SELF_ATARI, SELF_ATARI_GROUP, fi
 # The first plane of each group.
 LIBERTIES, KO, STONES, HISTORY, RANK = 0, 6, 7, 10, 12
 BORDER, CENTRE, NEARER = 21, 22, 23
-LAST_MOVES, SELF_ATARIS, LADDERED, LADDER_MOVES = 25, 28, 29, 31
-PLANE_COUNTS = {"standard": BORDER, "extended": LAST_MOVES, "tactical": LADDER_MOVES + 2}
+LAST_MOVES, SELF_ATARIS, LADDERED, LADDER_MOVES, CHAINS = 25, 28, 29, 31, 33
+PLANE_COUNTS = {
+    "standard": BORDER,
+    "extended": LAST_MOVES,
+    "tactical": CHAINS,
+    "chains": CHAINS + CHAIN_PLANES,
+}
 _FAR = 99
 
 
@@ -122,6 +128,7 @@ def fill_planes(
     position = positions[0]
     placed, played = np.full(CELLS, -1), 0  # setup stones count as placed before the first move
     distances = np.full((2, position.size + 2, position.size + 2), _FAR)
+    lists, cell = np.zeros((CELLS, 1 + MAX_LISTED), np.int64), PASS
     for number, count in enumerate(counts):
         while played < count:
             cell = cell_of(indices[played], position.size)
@@ -136,3 +143,5 @@ def fill_planes(
             _extended(position.size, distances, planes[number])
         if planes.shape[1] > LAST_MOVES:
             _tactical(position, ages, stack, planes[number])
+        if planes.shape[1] > CHAINS:
+            fill_chain_planes(position, ages, cell, lists, planes[number, CHAINS:])

@@ -22,7 +22,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 class DarkforestConfig(PreTrainedConfig):
     """
     Args:
-        planes: `standard` (21), `extended` (25) or `tactical` (33).
+        planes: `standard` (21), `extended` (25), `tactical` (33) or `chains` (48).
         num_moves: k, the number of moves ahead that the model predicts.
         first_size: channels of the first, 5×5 layer.
         hidden_size, num_hidden_layers: the 3×3 layers between the first and the last.
@@ -44,7 +44,7 @@ class DarkforestConfig(PreTrainedConfig):
 
     @property
     def num_planes(self) -> int:
-        counts = {"standard": 21, "extended": 25, "tactical": 33}
+        counts = {"standard": 21, "extended": 25, "tactical": 33, "chains": 48}
         if self.planes not in counts:
             raise ValueError(f"planes must be one of {', '.join(counts)}, not {self.planes!r}")
         return counts[self.planes]

@@ -29,6 +29,10 @@ class DarkforestFeatureExtractor(FeatureExtractionMixin):
     | 21–24 | `extended`: border; exp(-0.5 d²) from the centre; nearer to own, to opponent |
     | 25–28 | `tactical`: the last three moves; moves that leave their chain one liberty or none |
     | 29–32 | own and opponent stones that a ladder catches; the ataris that start those ladders |
+    | 33–35 | `chains`: stones whose chain has 3, and 4 liberties; 1 - 1 / the chain's size |
+    | 36–38 | the chains at and beside the last move; the fourth and fifth last moves |
+    | 39–44 | own, then opponent moves that leave their chain at most 1, 2, and 3 liberties |
+    | 45–47 | own, then opponent moves that join chains; lines from the edge, up to 6, over 6 |
 
     >>> DarkforestFeatureExtractor("extended")(Game(size=9).play("E5"))["planes"].shape
     (1, 25, 9, 9)
