@@ -19,7 +19,7 @@ _EXPORTS = {
     "data": ("load_games",),
     "data_scripts": ("GameFilter", "add_ownership", "build_dataset", "self_play"),
     "errors": ("GoformerError", "IllegalMoveError", "InvalidMoveError", "RecordError"),
-    "evaluation": ("evaluate", "play_game", "run_match", "run_tournament"),
+    "evaluation": ("compare_players", "evaluate", "play_game", "run_match", "run_tournament"),
     "evaluation.review": ("review_game",),
     "evaluation.territory": ("predict_territory",),
     "hub.pipelines": ("register",),

@@ -28,7 +28,8 @@ app.command(
 app.command("eval")(models.evaluate)
 for _command in (
     *(play.suggest, play.gtp, play.review, play.serve, arena.match, arena.tournament),
-    *(territory.territory, territory.ising_study, models.shapes, models.export, models.push),
+    *(arena.compare, territory.territory, territory.ising_study),
+    *(models.shapes, models.export, models.push),
 ):
     app.command()(_command)
 

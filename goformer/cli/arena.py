@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from goformer.cli._output import Json, Overwrite, complain, print_json, print_table
+from goformer.cli._output import Json, Output, Overwrite, complain, print_json, print_table
 from goformer.errors import GoformerError
 
 if TYPE_CHECKING:
-    from goformer.evaluation import Score
+    from goformer.evaluation import ComparisonRow, Score
+
+Players = Annotated[
+    list[str], Argument(metavar="PLAYER...", help="MODEL[,option=value...], random or gtp:COMMAND.")
+]
+Workers = Annotated[int | None, Option(min=1, help="Games at once; default one a core.")]
 
 
 def tournament(
-    players: Annotated[
-        list[str],
-        Argument(metavar="PLAYER...", help="MODEL[,option=value...], random or gtp:COMMAND."),
-    ],
+    players: Players,
     output: Annotated[
         Path | None, Option("--output", "-o", help="For results and SGFs; by default under runs/.")
     ] = None,
@@ -29,7 +31,7 @@ def tournament(
     komi: float = 7.5,
     opening_moves: Annotated[int, Option(min=0, help="Random moves that begin a game.")] = 2,
     seed: int = 0,
-    workers: Annotated[int | None, Option(min=1, help="Games at once; default one a core.")] = None,
+    workers: Workers = None,
     timeout: Annotated[float, Option(help="Seconds before an engine counts as hung.")] = 600,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -70,9 +72,7 @@ def tournament(
     ]
     print_table(["Player", "Games", "Win rate (95%)", "Elo", "Illegal", "Crashes"], rows)
     if len(players) > 2:
-        print()
-        rows = [[pair.player, pair.opponent, *_score(pair)] for pair in result.pairings]
-        print_table(["Player", "Against", "Games", "Win rate (95%)"], rows, names=2)
+        _print_pairings(result.pairings)
 
 
 @wraps(tournament, assigned=("__annotations__",))
@@ -81,6 +81,63 @@ def match(players: list[str], **settings: Any) -> None:
     if len(players) != 2:
         raise GoformerError("a match is between two players; use `tournament` for more")
     tournament(players, **settings)
+
+
+def compare(
+    players: Players,
+    data: Annotated[str, Option(help="A dataset's folder or Hub id, or records.")],
+    output: Output,
+    games: Annotated[int, Option(min=0, help="Games between each pair that meets.")] = 10,
+    rivals: Annotated[
+        int | None, Option(min=1, help="Meet only this many of the players listed just before.")
+    ] = None,
+    size: int = 19,
+    split: Annotated[str, Option(help="Which split of a dataset.")] = "test",
+    max_games: Annotated[int | None, Option(min=1, help="Held-out games to score.")] = None,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Score PLAYERs on held-out games and rate them, in one table. Run it again to add a row."""
+    from goformer.evaluation import compare_players
+
+    result = compare_players(
+        players,
+        data,
+        output,
+        games=games,
+        rivals=rivals,
+        size=size,
+        split=split,
+        max_games=max_games,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    if as_json:
+        print_json(asdict(result))
+        return
+    header = ["Player", "Parameters", "Top-1", "Top-5", "Nats", "Legal", "ms/move", "Games", "Elo"]
+    print_table(header, map(_comparison_row, result.rows))
+    if result.pairings:
+        _print_pairings(result.pairings)
+
+
+def _comparison_row(row: "ComparisonRow") -> list[object]:
+    styles = {"top1": ".1%", "top5": ".1%", "nats_per_move": ".3f", "legal_share": ".2%"}
+    return [
+        row.player,
+        f"{row.parameters:,}" if row.parameters else "–",
+        *(format(row.metrics[key], style) if row.metrics else "–" for key, style in styles.items()),
+        f"{1000 * row.seconds_per_move:,.1f}",
+        row.games,
+        "–" if row.elo is None else f"{row.elo:+.0f} ± {row.elo_margin:.0f}",
+    ]
+
+
+def _print_pairings(pairings: list["Score"]) -> None:
+    print()
+    rows = [[pair.player, pair.opponent, *_score(pair)] for pair in pairings]
+    print_table(["Player", "Against", "Games", "Win rate (95%)"], rows, names=2)
 
 
 def _score(score: "Score") -> list[object]:

@@ -1,14 +1,18 @@
 """Move prediction, matches and ratings."""
 
 from goformer.evaluation.arena import run_match, run_tournament
+from goformer.evaluation.comparison import Comparison, ComparisonRow, compare_players
 from goformer.evaluation.held_out import evaluate
 from goformer.evaluation.referee import play_game
 from goformer.evaluation.results import Score, Standing, TournamentResult, load_results
 
 __all__ = [
+    "Comparison",
+    "ComparisonRow",
     "Score",
     "Standing",
     "TournamentResult",
+    "compare_players",
     "evaluate",
     "load_results",
     "play_game",

@@ -17,20 +17,23 @@ def wilson_interval(points: float, games: int) -> tuple[float, float]:
     return max(0.0, middle - reach), min(1.0, middle + reach)
 
 
-def elo_ratings(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def elo_ratings(
+    points: np.ndarray, paired: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Ratings and the half-widths of their intervals, with the first player fixed at 0.
 
     `points[i, j]` is what player i scored against j. The fit is Bradley and Terry's, with one drawn
-    game added to each pairing so that a clean sweep gets a finite rating.
+    game added to each pairing so that a clean sweep gets a finite rating. `paired` says which
+    players were to meet; by default all.
     """
-    points = points + 0.5 * (1 - np.eye(len(points)))
+    points = points + 0.5 * (1 - np.eye(len(points)) if paired is None else paired)
     games, strength = points + points.T, np.zeros(len(points))
     for _ in range(200):
         expected = 1 / (1 + np.exp(strength[None, :] - strength[:, None]))
         variance = games * expected * expected.T
         covariance = np.linalg.inv((np.diag(variance.sum(axis=1)) - variance)[1:, 1:])
         step = covariance @ (points - games * expected).sum(axis=1)[1:]
-        strength[1:] += step / max(1.0, np.abs(step).max())
-        if np.abs(step).max() < 1e-9:
+        strength[1:] += step / max(1.0, np.abs(step).max(initial=0))
+        if np.abs(step).max(initial=0) < 1e-9:
             break
     return _ELO_PER_NAT * strength, _ELO_PER_NAT * _Z * np.sqrt(np.append(0, np.diag(covariance)))

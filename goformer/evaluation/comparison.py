@@ -1,0 +1,166 @@
+"""One table for any set of players: held-out metrics, time for a move, and Elo.
+
+The folder holds `job.json`, `scores.jsonl` with a line for each player, and an ordinary match
+folder for each pair under `matches/`. So a new player costs only its own row and games.
+"""
+
+import hashlib
+import itertools
+import os
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from goformer._files import Journal, StrPath, claimed, read_json
+from goformer.data import load_games
+from goformer.errors import DatasetError, GoformerError
+from goformer.evaluation.arena import run_match
+from goformer.evaluation.held_out import evaluate
+from goformer.evaluation.ratings import elo_ratings
+from goformer.evaluation.results import FORMAT_VERSION, Score, load_results
+from goformer.players import ModelPlayer, Player, load_player
+from goformer.records import Game
+
+_TIMED_MOVES = 100
+_MATCH_SETTINGS = ("komi", "opening_moves", "seed")
+
+
+@dataclass(frozen=True)
+class ComparisonRow:
+    player: str
+    parameters: int | None  # of its network, if it has one
+    metrics: dict[str, float]  # those of `evaluate`; empty for a search or an outside engine
+    seconds_per_move: float
+    games: int
+    elo: float | None  # the first player is 0; `None` if no chain of games leads to it
+    elo_margin: float | None  # half the 95% interval
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: list[ComparisonRow]  # in the order of the players
+    pairings: list[Score]
+
+
+def compare_players(
+    players: Sequence[str],
+    data: StrPath,
+    output: StrPath,
+    *,
+    games: int = 10,
+    rivals: int | None = None,
+    size: int = 19,
+    split: str = "test",
+    max_games: int | None = None,
+    workers: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Comparison:
+    """Score PLAYERs on the same held-out games, and rate them. Repeat it to resume or add players.
+
+    Args:
+        games: the least number of games between each pair that meets. Longer matches that already
+            lie in `output/matches` count in full.
+        rivals: each player meets only this many of those listed just before it; by default all.
+        max_games: held-out games to score.
+    """
+    if not players or len(set(players)) < len(players):
+        raise GoformerError("a comparison needs at least one player, and each only once")
+    if games < 0 or (rivals is not None and rivals < 1):
+        raise GoformerError("games must be 0 or more, and rivals 1 or more")
+    positions = _timed_positions(load_games(data, split), size)
+    if not positions:
+        raise DatasetError(f"{data} has no {size}×{size} game with moves to score")
+    for name in players:  # a mistyped name should show before hours of games, not after
+        with load_player(name) as player:
+            if player.board_size not in (None, size):
+                raise GoformerError(f"{name} does not play on {size}×{size}")
+
+    folder = Path(output)
+    job = {"data": os.fspath(data), "split": split, "max_games": max_games, "size": size}
+    with claimed(folder, {"format_version": FORMAT_VERSION} | job, overwrite):
+        journal = Journal(folder / "scores.jsonl")
+        scored = {entry["player"] for entry in journal}
+        for name in (name for name in players if name not in scored):
+            held_out = (game for game in load_games(data, split) if game.size == size)
+            journal.append(_score(name, itertools.islice(held_out, max_games), positions, progress))
+        for (n, first), (m, second) in itertools.combinations(enumerate(players), 2):
+            if games and m - n <= (rivals or m):
+                _meet(first, second, folder, size, games, workers=workers, progress=progress)
+        scores = {entry["player"]: entry for entry in journal}
+        return _tabulate(players, scores, [match for match, _ in _matches(folder, players, size)])
+
+
+def _timed_positions(games: Iterable[Game], size: int) -> list[Game]:
+    """One side's turns in order, so that a player's cache helps as it would in a game."""
+    turns = (g.upto(n) for g in games if g.size == size for n in range(0, len(g.moves), 2))
+    return list(itertools.islice(turns, _TIMED_MOVES))
+
+
+def _score(
+    name: str, games: Iterable[Game], positions: list[Game], progress: bool
+) -> dict[str, Any]:
+    entry: dict[str, Any] = {"player": name, "parameters": None, "metrics": {}}
+    with load_player(name) as player:
+        if isinstance(player, ModelPlayer):
+            if network := getattr(player.policy, "model", None):
+                entry["parameters"] = network.num_parameters()
+            if not (player.options.playouts or player.options.seconds):
+                entry["metrics"] = evaluate(player.policy, games, progress=progress)
+        return entry | {"seconds_per_move": _mean_seconds(player, positions)}
+
+
+def _mean_seconds(player: Player, positions: list[Game]) -> float:
+    player.choose(positions[-1], cleanup=True)  # loading and compiling are no part of a move
+    start = time.perf_counter()
+    for position in positions:
+        player.choose(position)
+    return (time.perf_counter() - start) / len(positions)
+
+
+def _matches(folder: Path, players: Sequence[str], size: int) -> list[tuple[Path, dict[str, Any]]]:
+    """The folder and settings of each match or tournament among `players`."""
+    jobs = [(path.parent, read_json(path)) for path in sorted(folder.glob("matches/*/job.json"))]
+    return [
+        (path, job)
+        for path, job in jobs
+        if job.get("size") == size and set(job.get("players", [None])) <= set(players)
+    ]
+
+
+def _meet(first: str, second: str, folder: Path, size: int, games: int, **settings: Any) -> None:
+    name = hashlib.sha256(repr((first, second)).encode()).hexdigest()[:8]
+    match = folder / "matches" / name
+    for match, job in _matches(folder, [first, second], size)[:1]:
+        if load_results(match).games >= games:
+            return
+        first, second = job["players"]
+        settings |= {key: job[key] for key in _MATCH_SETTINGS}
+    run_match(first, second, match, games=games, size=size, **settings)
+
+
+def _tabulate(
+    players: Sequence[str], scores: dict[str, dict[str, Any]], matches: list[Path]
+) -> Comparison:
+    pairings = [pair for match in matches for pair in load_results(match).pairings if pair.games]
+    points = np.zeros((len(players), len(players)))
+    for pair in pairings:
+        one, other = players.index(pair.player), players.index(str(pair.opponent))
+        points[one, other] += pair.wins + pair.draws / 2
+        points[other, one] += pair.losses + pair.draws / 2
+    games = points + points.T
+    linked = np.arange(len(players)) == 0
+    for _ in players:
+        linked |= games[linked].any(axis=0)
+    among = np.ix_(linked, linked)
+    ratings = np.full((len(players), 2), None)
+    ratings[linked] = np.column_stack(elo_ratings(points[among], paired=games[among] > 0))
+    rows = []
+    for n, name in enumerate(players):
+        (elo, margin), played = ratings[n], round(games[n].sum())
+        rows.append(ComparisonRow(**scores[name], games=played, elo=elo, elo_margin=margin))
+    return Comparison(rows, pairings)
