@@ -39,7 +39,6 @@ def main() -> None:
 
     history, credits = "\n".join(commands(trained)), inherited_credits(str(trained.resolve()))
     card = model_card(model, name, history, arguments.dataset, credits, metrics, "apache-2.0")
-    card = card.replace(repr(name), f'"{name}"')  # ruff checks the code in Markdown too
     (ROOT / "model_cards" / f"{name}.md").write_text(card)
     print(metrics)
 

@@ -1,5 +1,6 @@
 """The card of a trained model."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,11 +24,11 @@ METRIC_NAMES = {
 }
 _PLAY = """from goformer import Game, load_player
 
-player = load_player({name!r})
+player = load_player({name})
 print(player.suggest(Game(size={size}).play("{move}"))[:3])"""
 _TERRITORY = """from goformer import Game, predict_territory
 
-territory = predict_territory(Game(size={size}).play("{move}"), {name!r})
+territory = predict_territory(Game(size={size}).play("{move}"), {name})
 print(territory.ownership.round(2), territory.score)"""
 
 
@@ -132,15 +133,15 @@ def model_card(
             ),
         ]
     board = f"It is for the {size}×{size} board, and has" if size else "It has"
+    quoted = json.dumps(name, ensure_ascii=False)  # also a Python string, in the usual quotes
+    example = kind.example.format(name=quoted, size=size or 19, move=_opening(size or 19))
     return document(
         metadata,
         [
             f"# {plain(name)}",
             f"{kind.summary} {board} {model.num_parameters():,} parameters.",
             "## Use",
-            fenced(
-                kind.example.format(name=name, size=size or 19, move=_opening(size or 19)), "python"
-            ),
+            fenced(example, "python"),
             "## Results",
             *measured,
             "## Training",
