@@ -196,7 +196,10 @@ def test_the_ising_study_draws_its_figures(cli, tmp_path):
 
 
 def test_a_grown_darkforest_starts_as_it_was():
-    start = load_model("darkforest-19")
+    torch.manual_seed(0)
+    start = DarkforestRecipe().new_model(9).eval()
+    for weight in start.parameters():
+        torch.nn.init.normal_(weight, std=0.2)  # as after training, no layer is silent
     recipe = DarkforestRecipe(
         config_overrides="planes=chains,num_hidden_layers=16,first_size=40,hidden_size=40,num_moves=1"
     )
@@ -205,5 +208,5 @@ def test_a_grown_darkforest_starts_as_it_was():
         model(**recipe.processor(model)(game, return_tensors="pt")).logits
         for model in (start, grown)
     )
-    assert grown.num_parameters() > 1.5 * start.num_parameters()
+    assert grown.num_parameters() > 1.5 * start.num_parameters() and before.std() > 0.1
     torch.testing.assert_close(after, before[:, :1], atol=1e-4, rtol=0)
