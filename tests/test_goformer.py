@@ -19,7 +19,7 @@ from goformer import (
     load_player,
     register,
 )
-from goformer.models.goformer import geometry
+from goformer.models.goformer import geometry, memory
 from goformer.models.goformer.encoding import encode
 from goformer.players import load_policy
 from goformer.records.pgn import write_prompt
@@ -93,14 +93,35 @@ def test_no_later_token_changes_an_earlier_logit(model, use_cache):
         torch.testing.assert_close(logits[:, :cut], whole[:, :cut], atol=1e-4, rtol=0)
 
 
-def test_offsets_and_colours_count_moves_not_tokens():
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_offsets_and_colours_count_moves_not_tokens(dtype):
     ids = torch.tensor([TOKENIZER("1. >As Bs 2. >X As 3. >").input_ids])
     opens, steps = geometry.number_steps(ids, torch.ones_like(ids).bool())
-    history = geometry.read_history(ids, opens, steps, steps[:, -1:])
+    history = geometry.read_history(ids, opens, steps, steps[:, -1:], opens[:, -1:], dtype)
     assert steps.tolist() == [[0, 0, 1, 2, 2, 3, 4, 4]]
     assert [int(history.point(back)) for back in range(3)] == [0, PASS_ID, 1]
-    planes = history.planes(torch.tensor([[[0, 1, 2]]]), torch.float).view(3, 3)
-    assert planes[:, :2].tolist() == [[0, 1], [0, 1], [0, 0]]  # White played both
+    planes = history.around(torch.tensor([[[0, 1, 2, PASS_ID]]])).view(4, 4)[:, [0, 1, 3]]
+    assert planes.tolist() == [[0, 1, 0], [0, 1, 0], [0, 0, 0], [0, 0, 1]]  # White played both
+
+
+def test_the_recurrence_has_the_gradient_of_its_formula():
+    torch.manual_seed(0)
+    kept, added = (torch.rand(2, 5, n, 3).double().requires_grad_() for n in (1, 2))
+    state = 0
+    for step in range(5):
+        state = kept[:, step] * state + added[:, step]
+    torch.testing.assert_close(memory._Recurrence.apply(kept, added)[:, -1], state)
+    assert torch.autograd.gradcheck(memory._Recurrence.apply, (kept, added))
+
+
+@torch.no_grad()
+def test_a_move_changes_the_memory_only_around_itself(model):
+    states = []
+    with model.head.memory.register_forward_hook(lambda *seen: states.append(seen[2][0])):
+        model(**TOKENIZER("1. As Sa 2. X", return_tensors="pt"), use_cache=False)
+    changed = states[0][..., :PASS_ID].diff(dim=0).any(1).view(3, 19, 19)
+    assert changed[0, :5, :5].all() and changed[1, -5:, -5:].all()
+    assert changed.sum((1, 2)).tolist() == [25, 25, 0]
 
 
 @pytest.mark.parametrize("beams", [1, 3])

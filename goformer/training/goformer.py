@@ -12,7 +12,7 @@ from goformer.tokenizer.vocabulary import END_ID, PAD_ID, START_ID, TOKENS
 from goformer.training.recipe import Collator, Recipe, option
 
 # Layers, width and heads.
-_PRESETS = {"cpu": (3, 96, 3), "small": (6, 256, 8), "base": (12, 512, 8), "large": (24, 1024, 16)}
+_PRESETS = {"cpu": (4, 128, 2), "small": (6, 256, 8), "base": (12, 512, 8), "large": (24, 1024, 16)}
 _SPECIAL_IDS = {"bos_token_id": START_ID, "eos_token_id": END_ID, "pad_token_id": PAD_ID}
 
 
@@ -20,10 +20,10 @@ _SPECIAL_IDS = {"bos_token_id": START_ID, "eos_token_id": END_ID, "pad_token_id"
 class GoFormerRecipe(Recipe):
     kind = "goformer"
     defaults: ClassVar[dict[str, Any]] = {
-        "learning_rate": 7e-3,
-        "weight_decay": 0.02,
+        "learning_rate": 4e-3,
+        "weight_decay": 0.05,
         "adam_beta2": 0.98,
-        "per_device_train_batch_size": 6,
+        "per_device_train_batch_size": 8,
         "train_sampling_strategy": "group_by_length",  # saves a quarter of the work in padding
     }
     fine_tuning_rate = 5e-4
@@ -38,12 +38,14 @@ class GoFormerRecipe(Recipe):
             "num_hidden_layers": layers,
             "hidden_size": width,
             "num_attention_heads": heads,
-            "n_inner" if self.model_type == "gpt2" else "intermediate_size": 3 * width,
+            "n_inner" if self.model_type == "gpt2" else "intermediate_size": 2 * width,
             "max_position_embeddings": GoFormerConfig.max_position_embeddings,
             "vocab_size": len(TOKENS),
             "board_size": board_size,
             "format_version": FORMAT_VERSION,
         }
+        if self.model_type == "goformer" and self.preset != "cpu":
+            settings["num_attention_layers"] = layers
         if self.model_type == "gpt2":
             settings |= dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), 0.0)
         config = self.configured(AutoConfig.for_model(self.model_type, **settings, **_SPECIAL_IDS))

@@ -8,6 +8,9 @@ class GoFormerConfig(PreTrainedConfig):
 
     Args:
         board_size: the size of the games that the model learns and plays.
+        num_attention_layers: how many of the layers, counted from the last, have attention.
+        memory_size: the numbers that each layer remembers about a point; 0 for no memory.
+        memory_radius: how many lines around a move it writes and reads the memory.
         window_radius: how many lines around a move its embedding sees; 0 for none.
         num_offsets: how many earlier moves the embedding and the head measure offsets from.
         num_candidates: how many of the best moves the head takes a second look at; 0 for none.
@@ -20,15 +23,18 @@ class GoFormerConfig(PreTrainedConfig):
     keys_to_ignore_at_inference = ["cache"]  # noqa: RUF012
 
     board_size: int = 19
-    hidden_size: int = 96
-    intermediate_size: int = 288
-    num_hidden_layers: int = 3
-    num_attention_heads: int = 3
+    hidden_size: int = 128
+    intermediate_size: int = 256
+    num_hidden_layers: int = 4
+    num_attention_layers: int = 1
+    num_attention_heads: int = 2
+    memory_size: int = 4
+    memory_radius: int = 4
     window_radius: int = 4
     num_offsets: int = 3
     num_candidates: int = 16
     candidate_radius: int = 3
-    candidate_size: int = 64
+    candidate_size: int = 96
     max_position_embeddings: int = 1024
     use_cache: bool = True
     vocab_size: int = 366

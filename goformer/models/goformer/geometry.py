@@ -6,6 +6,7 @@ Everything here is a function of the steps so far, so `>` and padding disturb no
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -15,7 +16,9 @@ POINTS = GRID * GRID  # ids below this are points
 PASS, MARK = POINTS, POINTS + 1
 REACH = 5  # offsets up to this many lines each way are told apart
 OFFSETS = (2 * REACH + 1) ** 2 + 1  # the last stands for "far away, or not a point"
-PLANES = 3  # played by the side to move, played by the other side, and how lately
+PLANES = 4  # played by the side to move, played by the other side, how lately, and off the board
+# By a number's bytes, a type that holds all of a point's planes: moving them as one is much faster.
+_WHOLE_CELL = {2: torch.int64, 4: torch.complex128}
 
 
 @dataclass
@@ -25,19 +28,21 @@ class History:
     tokens: Tensor  # [batch, steps]: each step's token
     marked: Tensor  # [batch, steps]: 1 if `>` stood before it
     at: Tensor  # [batch, queries]: step numbers, never decreasing
-    played: Tensor  # [batch, queries, POINTS + 1]: the last step on each point, or 0
+    is_new: Tensor  # [batch, queries]: false where a query repeats the step before it
+    planes: Tensor  # [batch, queries, POINTS + 1, PLANES]: the last cell is off the board
 
     def point(self, back: int = 0) -> Tensor:
         """`[batch, queries]`: the point played `back` steps before each query, or PASS."""
         tokens = self.tokens.gather(1, (self.at - back).clamp(min=0))
         return tokens.clamp(max=PASS).masked_fill(self.at < back, PASS)
 
-    def planes(self, points: Tensor, dtype: torch.dtype) -> Tensor:
+    def around(self, points: Tensor) -> Tensor:
         """`[batch, queries, ..., n * PLANES]`, for `points` of `[batch, queries, ..., n]`."""
-        played = self.played.gather(2, points.flatten(2))
-        age = (self.at[..., None].int() - played + 1) * (played > 0)
-        table = _planes_by_age(self.tokens.shape[1] + 1, played.device).to(dtype)
-        return table.index_select(0, age.flatten()).view(*points.shape[:-1], -1)
+        if self.planes.is_cpu and (whole := _WHOLE_CELL.get(self.planes.element_size())):
+            packed = self.planes.view(whole)[..., 0].gather(2, points.flatten(2))
+            return packed.view(self.planes.dtype).view(*points.shape[:-1], -1)
+        cells = points.flatten(2)[..., None].expand(-1, -1, -1, PLANES)
+        return self.planes.gather(2, cells).view(*points.shape[:-1], -1)
 
 
 def number_steps(input_ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
@@ -46,7 +51,9 @@ def number_steps(input_ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
     return opens, (opens.cumsum(1) - 1).clamp(min=0)
 
 
-def read_history(input_ids: Tensor, opens: Tensor, steps: Tensor, at: Tensor) -> History:
+def read_history(
+    input_ids: Tensor, opens: Tensor, steps: Tensor, at: Tensor, is_new: Tensor, dtype: torch.dtype
+) -> History:
     batch, count = len(input_ids), int(steps.max()) + 1
     slots = steps.masked_fill(~opens, count)  # other tokens land in a spare column
 
@@ -62,14 +69,20 @@ def read_history(input_ids: Tensor, opens: Tensor, steps: Tensor, at: Tensor) ->
     played = torch.zeros(batch, (at.shape[1] + 1) * (PASS + 1), dtype=torch.int, device=at.device)
     cells = first_query * (PASS + 1) + tokens.clamp(max=PASS)
     played.scatter_reduce_(1, cells, numbers.int() * (tokens < PASS), "amax")
-    played = played.view(batch, -1, PASS + 1)[:, :-1].cummax(1).values
-    return History(tokens, marked, at, played)
+    played = played.view(batch, -1, PASS + 1)[:, :-1]
+    for before, after in pairwise(played.unbind(1)):  # cummax is several times slower
+        torch.maximum(before, after, out=after)
+    ages = (at[..., None].int() - played + 1) * played.sign()
+    planes = _planes_by_age(count + 1, at.device).to(dtype).index_select(0, ages.flatten())
+    planes = planes.view(*ages.shape, PLANES)
+    planes[:, :, PASS, -1] = 1
+    return History(tokens, marked, at, is_new, planes)
 
 
 def _planes_by_age(ages: int, device: torch.device) -> Tensor:
     """Row 0 is a point never played, and row 1 the last move."""
     age = torch.arange(ages, device=device)
-    planes = torch.stack([age % 2 == 0, age % 2 == 1, 2 * torch.exp(-age / 6)], dim=1)
+    planes = torch.stack([age % 2 == 0, age % 2 == 1, 2 * torch.exp(-age / 6), 0 * age], dim=1)
     return planes * (age > 0)[:, None]
 
 

@@ -2,9 +2,11 @@
 
 - A move's embedding adds which points near it were played, by whom and how lately, and its
   offsets from the moves before it.
-- The blocks are pre-norm, with rotary positions that count moves and a squared ReLU.
-- The head adds, to each point's logit, predicted scores for its offsets from the last moves and
-  for having been played before. It then takes a second look around its best candidates.
+- The blocks are pre-norm. Each has a feed-forward layer with a squared ReLU, and a memory of the
+  board. The last ones also have attention, with rotary positions that count moves.
+- The head adds, to each point's logit, what the last memory holds there, and predicted scores for
+  its offsets from the last moves and for having been played before. It then takes a second look
+  around its best candidates.
 - `>` is a feature of the move after it. It needs no pass through the blocks, which saves a third
   of the work in training.
 """
@@ -23,16 +25,15 @@ from transformers.utils.deprecation import deprecate_kwarg
 from .configuration_goformer import GoFormerConfig
 from .geometry import (
     OFFSETS,
-    PASS,
     PLANES,
-    POINTS,
     History,
-    folded_window_table,
     number_steps,
     offset_table,
     read_history,
     window_table,
 )
+from .head import GoFormerHead
+from .memory import GoFormerMemory
 
 _STAGES, _MOVES_PER_STAGE = 64, 4
 
@@ -47,7 +48,7 @@ class GoFormerEmbedding(nn.Module):
         self.offsets = nn.ModuleList(
             nn.Embedding(OFFSETS, config.hidden_size) for _ in range(config.num_offsets)
         )
-        inputs = (2 * self.radius + 1) ** 2 * (PLANES + 1)
+        inputs = (2 * self.radius + 1) ** 2 * PLANES
         self.window = nn.Linear(inputs, config.hidden_size, bias=False)
 
     def forward(self, history: History) -> Tensor:
@@ -57,89 +58,68 @@ class GoFormerEmbedding(nn.Module):
         hidden = hidden + self.stage((at // _MOVES_PER_STAGE).clamp(max=_STAGES - 1))
         for back, embedding in enumerate(self.offsets, 1):
             hidden = hidden + embedding(offset_table(at.device)[history.point(back), point])
-        window = window_table(self.radius, at.device)[point]
-        off_board = (window == PASS).to(hidden.dtype)
-        return hidden + self.window(torch.cat([history.planes(window, hidden.dtype), off_board], 2))
+        return hidden + self.window(history.around(window_table(self.radius, at.device)[point]))
 
 
-def _rotate(heads: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+class GoFormerAttention(nn.Module):
+    def __init__(self, config: GoFormerConfig, slot: int) -> None:
+        super().__init__()
+        self.slot, self.heads = slot, config.num_attention_heads
+        self.norm = nn.LayerNorm(config.hidden_size)
+        self.query_key_value = nn.Linear(config.hidden_size, 3 * config.hidden_size, bias=False)
+        self.out = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+
+    def forward(
+        self, hidden: Tensor, at: Tensor, visible: Tensor | None, cache: Cache | None
+    ) -> Tensor:
+        packed = self.query_key_value(self.norm(hidden)).unflatten(2, (3 * self.heads, -1))
+        paired, value = packed.transpose(1, 2).split(2 * self.heads, dim=1)
+        query, key = _rotate(paired, at).chunk(2, dim=1)
+        if cache is not None:
+            key, value = cache.update(key, value, self.slot)
+        mixed = functional.scaled_dot_product_attention(
+            query, key, value, attn_mask=visible, is_causal=visible is None
+        )
+        return self.out(mixed.transpose(1, 2).flatten(2))
+
+
+def _rotate(heads: Tensor, at: Tensor) -> Tensor:
+    """Rotary positions. The fastest turns half a circle a move, and so tells the colour."""
     first, second = heads.chunk(2, dim=-1)
+    speeds = torch.pi * 2000 ** -torch.linspace(0, 1, first.shape[-1], device=at.device)
+    angles = at[:, None, :, None] * speeds
+    cos, sin = angles.cos().to(heads.dtype), angles.sin().to(heads.dtype)
     return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)
 
 
 class GoFormerBlock(nn.Module):
+    """Has two slots in the cache. The last block's memory is left to the head."""
+
     def __init__(self, config: GoFormerConfig, number: int) -> None:
         super().__init__()
-        self.number, self.heads = number, config.num_attention_heads
-        self.attention_norm = nn.LayerNorm(config.hidden_size)
-        self.query_key_value = nn.Linear(config.hidden_size, 3 * config.hidden_size, bias=False)
-        self.attention_out = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+        later = config.num_hidden_layers - 1 - number
+        attends = later < config.num_attention_layers
+        self.attention = GoFormerAttention(config, 1 + 2 * number) if attends else None
         self.mlp_norm = nn.LayerNorm(config.hidden_size)
         self.mlp_in = nn.Linear(config.hidden_size, config.intermediate_size, bias=False)
         self.mlp_out = nn.Linear(config.intermediate_size, config.hidden_size, bias=False)
+        self.memory = None
+        if config.memory_size and later:
+            self.memory = GoFormerMemory(config, 2 + 2 * number)
+            inputs = config.memory_size * (2 * config.memory_radius + 1) ** 2
+            self.recall = nn.Linear(inputs, config.hidden_size, bias=False)
 
     def forward(
-        self, hidden: Tensor, angles: Tensor, visible: Tensor | None, cache: Cache | None
+        self, hidden: Tensor, history: History, visible: Tensor | None, cache: Cache | None
     ) -> Tensor:
-        packed = self.query_key_value(self.attention_norm(hidden))
-        query, key, value = packed.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        cos, sin = angles.to(query.dtype)
-        query, key = _rotate(query, cos, sin), _rotate(key, cos, sin)
-        if cache is not None:
-            key, value = cache.update(key, value, self.number)
-        mixed = functional.scaled_dot_product_attention(
-            query, key, value, attn_mask=visible, is_causal=visible is None
-        )
-        hidden = hidden + self.attention_out(mixed.transpose(1, 2).flatten(2))
+        if self.attention:
+            hidden = hidden + self.attention(hidden, history.at, visible, cache)
         active = self.mlp_in(self.mlp_norm(hidden)).relu()
-        return hidden + self.mlp_out(active * active)
-
-
-class GoFormerSecondLook(nn.Module):
-    """Rescores the best few points from what was played around each."""
-
-    def __init__(self, config: GoFormerConfig) -> None:
-        super().__init__()
-        self.count, self.radius = config.num_candidates, config.candidate_radius
-        self.board_size, width = config.board_size, config.candidate_size
-        self.window = nn.Linear((2 * self.radius + 1) ** 2 * PLANES, width, bias=False)
-        self.place = nn.Embedding(POINTS, width)
-        self.context = nn.Linear(config.hidden_size, width)
-        self.mix = nn.Linear(width, width)
-        self.score_out = nn.Linear(config.hidden_size, width)
-
-    def forward(self, hidden: Tensor, logits: Tensor, history: History) -> Tensor:
-        best, points = logits[..., :POINTS].detach().topk(self.count + 1)
-        # The correction fades out toward the cut, so a rounding error cannot make a logit jump.
-        fade, points = (2 * (best[..., :-1] - best[..., -1:])).tanh(), points[..., :-1]
-        windows, places = folded_window_table(self.radius, self.board_size, hidden.device)
-        seen = self.window(history.planes(windows[points], hidden.dtype))  # [b, q, count, width]
-        seen = (seen + self.place(places[points]) + self.context(hidden)[:, :, None]).relu()
-        seen = self.mix(seen).relu()
-        scores = (seen * self.score_out(hidden)[:, :, None]).sum(-1) * seen.shape[-1] ** -0.5
-        return logits.scatter_add(2, points, (fade * scores).to(logits.dtype))
-
-
-class GoFormerHead(nn.Module):
-    def __init__(self, config: GoFormerConfig) -> None:
-        super().__init__()
-        self.num_offsets = config.num_offsets
-        self.others = config.vocab_size - PASS - 1
-        self.token_out = nn.Linear(config.hidden_size, config.vocab_size)
-        self.geometry_out = nn.Linear(config.hidden_size, config.num_offsets * OFFSETS + 2)
-        self.second_look = GoFormerSecondLook(config) if config.num_candidates else None
-
-    def forward(self, hidden: Tensor, history: History) -> Tensor:
-        scores = self.geometry_out(hidden)
-        *by_offset, by_side = scores.split(OFFSETS, dim=-1)
-        # A point's last stone was the mover's own or the opponent's; either is seldom a good move.
-        own = (history.at[..., None].int() - history.played) & 1
-        extra = torch.where(own.bool(), by_side[..., :1], by_side[..., 1:]) - 6
-        extra = extra * (history.played > 0)
-        for back, table in enumerate(by_offset):
-            extra = extra + table.gather(2, offset_table(hidden.device)[history.point(back)])
-        logits = self.token_out(hidden) + functional.pad(extra, (0, self.others))
-        return self.second_look(hidden, logits, history) if self.second_look else logits
+        hidden = hidden + self.mlp_out(active * active)
+        if self.memory:
+            board = self.memory(hidden, history, cache)
+            hidden = hidden + self.recall(self.memory.around_move(board, history))
+        return hidden
 
 
 class GoFormerForCausalLM(PreTrainedModel, GenerationMixin):
@@ -209,17 +189,20 @@ class GoFormerForCausalLM(PreTrainedModel, GenerationMixin):
 
         if cache is None:  # one query for each step
             at = torch.arange(int(steps.max()) + 1, device=self.device).expand(len(steps), -1)
-            visible = None
+            is_new, visible = torch.ones_like(at, dtype=torch.bool), None
         else:  # one for each token, as `generate` expects of a cache; a `>` repeats its step
-            at = steps[:, -new:]
+            at, is_new = steps[:, -new:], opens[:, -new:]
             visible = (opens[:, None, :] & (steps[:, None, :] <= at[..., None]))[:, None]
-        history = read_history(input_ids, opens, steps, at)
+        device = self.device.type
+        dtype = (
+            torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else self.dtype
+        )
+        history = read_history(input_ids, opens, steps, at, is_new, dtype)
 
         states = [self.embedding(history)]
-        angles = self._angles(at)
         for block in self.blocks:
-            states.append(block(states[-1], angles, visible, cache))
-        logits = self.head(self.norm(states[-1]), history)
+            states.append(block(states[-1], history, visible, cache))
+        logits = self.head(self.norm(states[-1]), history, cache)
 
         def by_token(values: Tensor) -> Tensor:
             if cache is not None:
@@ -240,19 +223,12 @@ class GoFormerForCausalLM(PreTrainedModel, GenerationMixin):
         )
 
     def _remember(self, input_ids: Tensor, cache: Cache) -> Tensor:
-        """All the tokens so far. They lie in one more layer of the cache, so that beam search
-        reorders them, and `crop` cuts them, with the keys and values."""
-        while len(cache.layers) <= len(self.blocks):
+        """All the tokens so far. They and the memories lie in layers of the cache, so that beam
+        search reorders them, and `crop` cuts them, with the keys and values."""
+        while len(cache.layers) <= 2 * len(self.blocks):
             cache.layers.append(DynamicLayer())
         column = input_ids[:, None, :, None]
-        return cache.update(column, column, len(self.blocks))[0][:, 0, :, 0]
-
-    def _angles(self, at: Tensor) -> Tensor:
-        """`[2, batch, 1, queries, head / 2]`. The fastest turns half a circle a move: colour."""
-        pairs = self.config.hidden_size // self.config.num_attention_heads // 2
-        speeds = torch.pi * 2000 ** -torch.linspace(0, 1, pairs, device=at.device)
-        angles = at[:, None, :, None] * speeds
-        return torch.stack([angles.cos(), angles.sin()])
+        return cache.update(column, column, 0)[0][:, 0, :, 0]
 
 
 # Saved checkpoints then carry this code, and load where the package is not installed.
