@@ -1,14 +1,20 @@
 #!/usr/bin/env bash
 # Makes the datasets and models behind the bundled checkpoints and the figures in docs/.
-# Run it in a folder that holds pro.tar.xz, with KataGo installed. It takes about four core-hours.
+# Run it in a folder that holds pro.tar.xz, with KataGo installed. It takes about seven core-hours.
 set -euo pipefail
 
 goformer data build pro.tar.xz -o pro --credit "Professional games collected by Andries Brouwer \
 (CWI, homepages.cwi.nl/~aeb/go/games), who declares them public domain."
-goformer train goformer --dataset pro --output_dir goformer-19 --num_train_epochs 0.6
 # bf16 is 1.6 times as fast on a CPU with AVX-512 BF16. Leave it out on others.
 goformer train darkforest --dataset pro --output_dir darkforest-19 --num_train_epochs 4.5 \
   --bf16 --use_cpu
+# The two bundled networks are the folders darkforest-19-grown and goformer-19-taught.
+goformer train darkforest --dataset pro --output_dir darkforest-19-grown \
+  --init_from ./darkforest-19 --config_overrides planes=chains,num_hidden_layers=12,num_moves=1 \
+  --per_device_train_batch_size 8 --num_train_epochs 2 --learning_rate 0.002 --seed 1
+goformer train goformer --dataset pro --output_dir goformer-19 --num_train_epochs 1
+python "$(dirname "$0")/goformer_teacher.py" pro goformer-19-taught --init_from ./goformer-19 \
+  --teacher ./darkforest-19
 
 goformer data selfplay -o selfplay-0 --games 4000
 for method in uniform handwritten; do

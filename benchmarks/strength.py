@@ -13,7 +13,7 @@ EVENTS = {
     "patterns-gnugo": (["patterns,playouts=10000", GNU_GO], 200, 9),
     "pachi-gnugo": ([PACHI, GNU_GO], 200, 9),
     "sources": ([f"patterns-{source},playouts=300" for source in SOURCES], 20, 9),
-    "goformer-gnugo": (["goformer-19", GNU_GO], 2, 19),
+    "goformer-gnugo": (["goformer-19", GNU_GO], 40, 19),
     "darkforest-gnugo": (["darkforest-19", GNU_GO], 40, 19),
     "darkforest-search": (["darkforest-19,playouts=1000", "darkforest-19"], 60, 19),
 }
