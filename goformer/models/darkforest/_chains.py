@@ -44,6 +44,14 @@ def _list_liberties(position: Position, liberties: np.ndarray) -> None:
 
 
 @inlined
+def _is_open(position: Position, cell: int) -> bool:
+    empty = 0
+    for step in SIDES:
+        empty += position.color[beside(cell, step)] == EMPTY
+    return empty == len(SIDES)
+
+
+@inlined
 def _after_move(position: Position, cell: int, color: int, lists: np.ndarray) -> tuple[int, int]:
     """The liberties of a stone at `cell`, and the chains that it joins. Of the stones that it
     captures, only those beside it are counted."""
@@ -82,6 +90,8 @@ def fill_chain_planes(
             cell = cell_of(index, size)
             planes[LINE, index] = min(row, column, size - 1 - row, size - 1 - column, 6) / 6
             if position.color[cell] == EMPTY:
+                if _is_open(position, cell):  # four liberties and no neighbour: nothing to mark
+                    continue
                 for side, color in enumerate((position.turn, BLACK + WHITE - position.turn)):
                     liberties, joined = _after_move(position, cell, color, lists)
                     if liberties < 4:
