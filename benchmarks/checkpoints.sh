@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the datasets and models behind the bundled checkpoints and the figures in docs/.
-# Run it in a folder that holds pro.tar.xz, with KataGo installed. It takes about seven core-hours.
+# Run it in a folder that holds pro.tar.xz, with KataGo installed. It takes about nine core-hours.
 set -euo pipefail
 
 goformer data build pro.tar.xz -o pro --credit "Professional games collected by Andries Brouwer \
@@ -15,6 +15,8 @@ goformer train darkforest --dataset pro --output_dir darkforest-19-grown \
 goformer train goformer --dataset pro --output_dir goformer-19 --num_train_epochs 1
 python "$(dirname "$0")/goformer_teacher.py" pro goformer-19-taught --init_from ./goformer-19 \
   --teacher ./darkforest-19
+# Two passes cost a plain GPT as much time as those two commands.
+goformer train goformer --dataset pro --output_dir plain-gpt --model_type gpt2 --num_train_epochs 2
 
 goformer data selfplay -o selfplay-0 --games 4000
 for method in uniform handwritten; do

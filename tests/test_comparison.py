@@ -1,8 +1,9 @@
 import json
+import shutil
 
 import pytest
 
-from goformer import GoformerError, compare_players, evaluate, run_match
+from goformer import GoformerError, checkpoint, compare_players, evaluate, run_match
 from goformer.evaluation import comparison
 
 SEARCH = "patterns,playouts=100"
@@ -40,6 +41,16 @@ def test_longer_matches_count_and_the_unplayed_get_no_rating(cli, dataset, tmp_p
     assert search["elo"] == pytest.approx(-match.standings[1].elo) and search["games"] == 6
     assert network["elo"] is None and network["parameters"] > 100_000
     assert f"{network['metrics']['top1']:.1%}" in cli(*command)[1]
+
+
+def test_a_finished_row_needs_its_model_only_to_play_again(dataset, tmp_path):
+    model = str(shutil.copytree(checkpoint("patterns"), tmp_path / "mine"))
+    arguments = ["random", model], dataset, tmp_path / "table"
+    first = compare_players(*arguments, games=2, **SMALL)
+    shutil.rmtree(model)
+    assert compare_players(*arguments, games=2, **SMALL) == first
+    with pytest.raises(GoformerError, match="mine"):
+        compare_players(*arguments, games=4, **SMALL)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from goformer.evaluation.results import FORMAT_VERSION, Score, load_results
 from goformer.players import ModelPlayer, Player, load_player
 from goformer.records import Game
 
+_SCORES = "scores.jsonl"
 _TIMED_MOVES = 100
 _MATCH_SETTINGS = ("komi", "opening_moves", "seed")
 
@@ -75,24 +76,32 @@ def compare_players(
     positions = _timed_positions(load_games(data, split), size)
     if not positions:
         raise DatasetError(f"{data} has no {size}×{size} game with moves to score")
-    for name in players:  # a mistyped name should show before hours of games, not after
+    folder, reach = Path(output), rivals or len(players)
+    journal = Journal(folder / _SCORES)
+    pairs = [(one, other) for n, one in enumerate(players) for other in players[n + 1 :][:reach]]
+    # A mistyped name should show before hours of games. A finished row needs no model at hand.
+    to_meet = [pair for pair in pairs if _games_played(pair, folder, size) < games]
+    needed = dict.fromkeys(itertools.chain(_unscored(players, folder), *to_meet))
+    for name in players if overwrite else needed:
         with load_player(name) as player:
             if player.board_size not in (None, size):
                 raise GoformerError(f"{name} does not play on {size}×{size}")
 
-    folder = Path(output)
     job = {"data": os.fspath(data), "split": split, "max_games": max_games, "size": size}
     with claimed(folder, {"format_version": FORMAT_VERSION} | job, overwrite):
-        journal = Journal(folder / "scores.jsonl")
-        scored = {entry["player"] for entry in journal}
-        for name in (name for name in players if name not in scored):
+        for name in _unscored(players, folder):
             held_out = (game for game in load_games(data, split) if game.size == size)
             journal.append(_score(name, itertools.islice(held_out, max_games), positions, progress))
-        for (n, first), (m, second) in itertools.combinations(enumerate(players), 2):
-            if games and m - n <= (rivals or m):
-                _meet(first, second, folder, size, games, workers=workers, progress=progress)
+        for pair in pairs:
+            if _games_played(pair, folder, size) < games:
+                _meet(pair, folder, size, games=games, workers=workers, progress=progress)
         scores = {entry["player"]: entry for entry in journal}
         return _tabulate(players, scores, [match for match, _ in _matches(folder, players, size)])
+
+
+def _unscored(players: Sequence[str], folder: Path) -> list[str]:
+    scored = {entry["player"] for entry in Journal(folder / _SCORES)}
+    return [name for name in players if name not in scored]
 
 
 def _timed_positions(games: Iterable[Game], size: int) -> list[Game]:
@@ -132,15 +141,18 @@ def _matches(folder: Path, players: Sequence[str], size: int) -> list[tuple[Path
     ]
 
 
-def _meet(first: str, second: str, folder: Path, size: int, games: int, **settings: Any) -> None:
-    name = hashlib.sha256(repr((first, second)).encode()).hexdigest()[:8]
-    match = folder / "matches" / name
-    for match, job in _matches(folder, [first, second], size)[:1]:
-        if load_results(match).games >= games:
-            return
-        first, second = job["players"]
+def _games_played(pair: tuple[str, str], folder: Path, size: int) -> int:
+    return sum(load_results(match).games for match, _ in _matches(folder, pair, size))
+
+
+def _meet(pair: tuple[str, str], folder: Path, size: int, **settings: Any) -> None:
+    """Go on with the pair's match, under whatever name it has, or begin one."""
+    match = folder / "matches" / hashlib.sha256(repr(pair).encode()).hexdigest()[:8]
+    if begun := _matches(folder, pair, size):
+        match, job = begun[0]
+        pair = job["players"]
         settings |= {key: job[key] for key in _MATCH_SETTINGS}
-    run_match(first, second, match, games=games, size=size, **settings)
+    run_match(*pair, match, size=size, **settings)
 
 
 def _tabulate(
