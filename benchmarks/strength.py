@@ -8,12 +8,18 @@ from goformer import run_tournament
 
 SOURCES = ("uniform", "handwritten", "supervised", "policy-gradient", "balancing")
 PACHI = "gtp:pachi -d 0 -t ~10000 -s {seed} threads=1"
-# Players, games between each pair, and board size. `checkpoints.sh` trains the five sources.
+# Players, games between each pair, and board size. `checkpoints.sh` trains what is not bundled.
 EVENTS = {
     "patterns-gnugo": (["patterns,playouts=10000", GNU_GO], 200, 9),
     "pachi-gnugo": ([PACHI, GNU_GO], 200, 9),
     "sources": ([f"patterns-{source},playouts=300" for source in SOURCES], 20, 9),
     "goformer-gnugo": (["goformer-19", GNU_GO], 40, 19),
+    "goformer-gpt": (["goformer-19", "plain-gpt"], 100, 19),
+    "goformer-darkforest": (["goformer-19", "darkforest-19"], 60, 19),
+    "goformer-search": (["goformer-19,playouts=1000", "darkforest-19"], 20, 19),
+    "gpt-random": (["plain-gpt", "random"], 20, 19),
+    "gpt-search": (["plain-gpt,playouts=1000", "plain-gpt"], 10, 19),
+    "gpt-search-goformer": (["plain-gpt,playouts=1000", "goformer-19"], 10, 19),
     "darkforest-gnugo": (["darkforest-19", GNU_GO], 40, 19),
     "darkforest-search": (["darkforest-19,playouts=1000", "darkforest-19"], 60, 19),
 }

@@ -1,0 +1,42 @@
+"""The 19×19 table in the docs, with a row for each PLAYER given. It needs the dataset `pro`.
+
+The published scores and games are copied from `results` beside this file, so only new rows cost
+time, and neither GNU Go nor the plain GPT need be at hand.
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from common import GNU_GO, parser
+from strength import EVENTS
+
+from goformer import compare_players
+
+NETWORKS = ("plain-gpt", "goformer-19", "darkforest-19")
+# Elo counts from the first.
+ROWS = (GNU_GO, "random", *NETWORKS, *(f"{network},playouts=1000" for network in NETWORKS))
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("players", nargs="*", metavar="PLAYER")
+    options.add_argument("--games", type=int, default=40, help="against each bundled network")
+    options.add_argument("--afresh", action="store_true", help="copy nothing; measure every row")
+    options.add_argument("--output", type=Path, default=Path("table"))
+    arguments = options.parse_args()
+    folder = arguments.output
+    if not (arguments.afresh or folder.exists()):
+        shutil.copytree(Path(__file__).with_name("results"), folder)
+
+    matches = [(pair, games) for pair, games, size in EVENTS.values() if size == 19]
+    matches += [([new, old], arguments.games) for new in arguments.players for old in NETWORKS[1:]]
+    for pair, games in matches:
+        compare_players(pair, "pro", folder, games=games)
+    command = "compare", *ROWS, *arguments.players, "--data", "pro", "-o", folder, "--games", "0"
+    sys.exit(subprocess.call([sys.executable, "-m", "goformer", *command]))
+
+
+if __name__ == "__main__":
+    main()
