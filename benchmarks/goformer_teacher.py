@@ -3,6 +3,7 @@
 import random
 import shlex
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from tqdm import tqdm, trange
 from transformers import DynamicCache, PreTrainedModel
 
 from goformer import Board, Color, Game, GoFormerCollator, GoTokenizer, evaluate, load_model
+from goformer.data_scripts.katago import KataGo
 from goformer.hub.model_card import inherited_credits, model_card
 from goformer.models.goformer.encoding import encode
 from goformer.players import load_policy
@@ -43,6 +45,18 @@ def own_games(model: PreTrainedModel, count: int) -> list[Game]:
     return [replace(Game(), moves=board.moves) for board in boards]
 
 
+def targets_of(teacher: str, games: list[Game]) -> list[np.ndarray]:
+    """`[moves, POINTS + 1]` for each game."""
+    if teacher != "katago":
+        policy = load_policy(teacher)
+        return [policy.replay(game).astype(np.float32) for game in tqdm(games)]
+    with closing(KataGo()) as engine:
+        return [
+            np.array([engine.analyze(game.upto(n)).policy for n in range(MOVES)], np.float32)
+            for game in tqdm(games)
+        ]
+
+
 def taught_loss(model: PreTrainedModel, lessons: list[tuple[Game, torch.Tensor]]) -> torch.Tensor:
     symmetries = [random.randrange(8) for _ in lessons]
     texts = [
@@ -65,25 +79,32 @@ def main() -> None:
     options.add_argument("dataset")
     options.add_argument("output")
     options.add_argument("--init_from", default="goformer-19")
-    options.add_argument("--teacher", default="darkforest-19")
+    options.add_argument("--teacher", default="darkforest-19", help="A MODEL, or katago.")
     options.add_argument("--games", type=int, default=1024)
     options.add_argument("--epochs", type=int, default=3)
+    options.add_argument("--learning_rate", type=float, default=5e-4)
+    options.add_argument("--bf16", action="store_true")
     arguments = options.parse_args()
     random.seed(0)
     torch.manual_seed(0)
-    model, teacher = load_model(arguments.init_from), load_policy(arguments.teacher)
+    model = load_model(arguments.init_from)
+    precision = torch.autocast("cpu", enabled=arguments.bf16)
     games = [game for _ in trange(arguments.games // 64) for game in own_games(model, 64)]
-    lessons = [(game, torch.from_numpy(teacher.replay(game)).float()) for game in tqdm(games)]
+    with precision:
+        targets = map(torch.from_numpy, targets_of(arguments.teacher, games))
+    lessons = list(zip(games, targets, strict=True))
 
     rows = load_dataset(arguments.dataset, split="train")
     rows = rows.filter(lambda size: size == 19, input_columns="size")
     collator, steps = GoFormerCollator(), arguments.epochs * len(lessons) // OWN_GAMES
-    optimizer = Muon(model.train(), 5e-4, weight_decay=0, fused=True)
+    optimizer = Muon(model.train(), arguments.learning_rate, weight_decay=0, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
     for _ in trange(steps):
         batch = collator([rows[random.randrange(len(rows))] for _ in range(PRO_GAMES)])
-        (PRO_GAMES * model(**batch).loss).backward()
-        (OWN_GAMES * taught_loss(model, random.sample(lessons, OWN_GAMES))).backward()
+        with precision:
+            loss = PRO_GAMES * model(**batch).loss
+            loss = loss + OWN_GAMES * taught_loss(model, random.sample(lessons, OWN_GAMES))
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
