@@ -61,13 +61,7 @@ def tournament(
         print_json(asdict(result))
         return
     rows = [
-        [
-            s.score.player,
-            *_score(s.score),
-            f"{s.elo:+.0f} ± {s.elo_margin:.0f}",
-            s.illegal_moves,
-            s.failures,
-        ]
+        [s.score.player, *_score(s.score), _elo(s.elo, s.elo_margin), s.illegal_moves, s.failures]
         for s in sorted(result.standings, key=lambda standing: -standing.elo)
     ]
     print_table(["Player", "Games", "Win rate (95%)", "Elo", "Illegal", "Crashes"], rows)
@@ -130,8 +124,14 @@ def _comparison_row(row: "ComparisonRow") -> list[object]:
         *(format(row.metrics[key], style) if row.metrics else "–" for key, style in styles.items()),
         f"{1000 * row.seconds_per_move:,.1f}",
         row.games,
-        "–" if row.elo is None else f"{row.elo:+.0f} ± {row.elo_margin:.0f}",
+        _elo(row.elo, row.elo_margin),
     ]
+
+
+def _elo(rating: float | None, margin: float | None) -> str:
+    if rating is None:
+        return "–"
+    return f"{rating:+.0f} ± {margin:.0f}" if margin else "0"  # the first player, by definition
 
 
 def _print_pairings(pairings: list["Score"]) -> None:

@@ -20,6 +20,8 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Build a dataset, fine-tune GoFormer on it, reload it and let it play. About two minutes."""
+    import datasets
+
     import goformer
     from goformer._files import refuse_existing, write_text
 
@@ -27,6 +29,8 @@ def demo(
     folder = output or next(Path(name) for name in names if not Path(name).exists())
     refuse_existing(folder, False, "choose another name")
     dataset, model, record = folder / "dataset", folder / "model", folder / "game.sgf"
+
+    datasets.disable_progress_bars()  # each would be over at once
 
     def announce(text: str) -> None:
         print(text, file=sys.stderr if as_json else sys.stdout, flush=True)
@@ -40,10 +44,10 @@ def demo(
     before = goformer.evaluate("goformer-19", dataset, progress=False)
     with redirect_stdout(sys.stderr):
         after = goformer.train("goformer", dataset, model, init_from="goformer-19", max_steps=steps)
-    announce(
-        f"   On {after['moves']} held-out moves: top-1 {before['top1']:.1%} → {after['top1']:.1%}, "
-        f"nats a move {before['nats_per_move']:.2f} → {after['nats_per_move']:.2f}"
-    )
+    announce(f"   On {after['moves']:,} held-out moves:")
+    announce(f"   nats a move {before['nats_per_move']:.2f} → {after['nats_per_move']:.2f}")
+    for name, key in ("top-1", "top1"), ("top-5", "top5"):
+        announce(f"   {name} {before[key]:.1%} → {after[key]:.1%}")
 
     announce("3. Reloading it to play Black against the bundled model")
     start = goformer.Game(black="fine-tuned", white="goformer-19")
