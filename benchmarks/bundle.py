@@ -14,9 +14,10 @@ ROOT = Path(__file__).parents[1]
 
 def commands(trained: Path) -> list[str]:
     """The commands in a model's card, after those of any local model that it started from."""
-    (command,) = re.findall(r"```sh\n(.*)\n```", (trained / "README.md").read_text())
-    earlier = re.search(r"--init_from (\S+)", command)
-    return [*(commands(Path(earlier[1])) if earlier else []), command]
+    (block,) = re.findall(r"```sh\n(.*?)\n```", (trained / "README.md").read_text(), re.DOTALL)
+    own = block.splitlines()
+    earlier = re.search(r"--init_from (\S+)", own[0])
+    return [*(commands(Path(earlier[1])) if earlier else []), *own]
 
 
 def main() -> None:

@@ -3,7 +3,6 @@
 import random
 import shlex
 import sys
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ from tqdm import tqdm, trange
 from transformers import DynamicCache, PreTrainedModel
 
 from goformer import Board, Color, Game, GoFormerCollator, GoTokenizer, evaluate, load_model
-from goformer.data_scripts.katago import KataGo
 from goformer.hub.model_card import inherited_credits, model_card
 from goformer.models.goformer.encoding import encode
 from goformer.players import load_policy
@@ -45,18 +43,6 @@ def own_games(model: PreTrainedModel, count: int) -> list[Game]:
     return [replace(Game(), moves=board.moves) for board in boards]
 
 
-def targets_of(teacher: str, games: list[Game]) -> list[np.ndarray]:
-    """`[moves, POINTS + 1]` for each game."""
-    if teacher != "katago":
-        policy = load_policy(teacher)
-        return [policy.replay(game).astype(np.float32) for game in tqdm(games)]
-    with closing(KataGo()) as engine:
-        return [
-            np.array([engine.analyze(game.upto(n)).policy for n in range(MOVES)], np.float32)
-            for game in tqdm(games)
-        ]
-
-
 def taught_loss(model: PreTrainedModel, lessons: list[tuple[Game, torch.Tensor]]) -> torch.Tensor:
     symmetries = [random.randrange(8) for _ in lessons]
     texts = [
@@ -79,7 +65,7 @@ def main() -> None:
     options.add_argument("dataset")
     options.add_argument("output")
     options.add_argument("--init_from", default="goformer-19")
-    options.add_argument("--teacher", default="darkforest-19", help="A MODEL, or katago.")
+    options.add_argument("--teacher", default="darkforest-19")
     options.add_argument("--games", type=int, default=1024)
     options.add_argument("--epochs", type=int, default=3)
     options.add_argument("--learning_rate", type=float, default=5e-4)
@@ -87,12 +73,11 @@ def main() -> None:
     arguments = options.parse_args()
     random.seed(0)
     torch.manual_seed(0)
-    model = load_model(arguments.init_from)
+    model, teacher = load_model(arguments.init_from), load_policy(arguments.teacher)
     precision = torch.autocast("cpu", enabled=arguments.bf16)
     games = [game for _ in trange(arguments.games // 64) for game in own_games(model, 64)]
     with precision:
-        targets = map(torch.from_numpy, targets_of(arguments.teacher, games))
-    lessons = list(zip(games, targets, strict=True))
+        lessons = [(game, torch.from_numpy(teacher.replay(game)).float()) for game in tqdm(games)]
 
     rows = load_dataset(arguments.dataset, split="train")
     rows = rows.filter(lambda size: size == 19, input_columns="size")
