@@ -51,6 +51,7 @@ def train_for(recipe: GoFormerRecipe, rows: Dataset, seconds: float, bf16: bool)
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("dataset")
+    options.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     options.add_argument("--seconds", type=float, default=90)
     options.add_argument("--bf16", action="store_true")
     arguments = options.parse_args()
@@ -58,8 +59,8 @@ def main() -> None:
     torch.set_num_threads(1)
     rows = load_dataset(arguments.dataset, split="train")
     rows = rows.filter(lambda size: size == 19, input_columns="size")
-    for name, recipe in VARIANTS.items():
-        model = train_for(recipe, rows, arguments.seconds, arguments.bf16)
+    for name in arguments.variants:
+        model = train_for(VARIANTS[name], rows, arguments.seconds, arguments.bf16)
         scores = evaluate(model, arguments.dataset, max_games=100, progress=False)
         print(f"{name}: top-1 {scores['top1']:.1%}, {scores['nats_per_move']:.2f} nats", flush=True)
 
