@@ -8,6 +8,7 @@ import torch
 from transformers import PreTrainedModel
 
 from goformer.models.recipe import Recipe
+from goformer.models.tiling import TiledConvolutions
 from goformer.training.muon import Muon
 
 
@@ -28,7 +29,7 @@ def train_for(
             return model
         for group in optimizer.param_groups:
             group["lr"] = rate * min(done / 0.02, 1 - done)
-        with torch.autocast("cpu", enabled=bf16):
+        with torch.autocast("cpu", enabled=bf16), TiledConvolutions():
             loss = model(**collator(rows)).loss
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)

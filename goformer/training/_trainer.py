@@ -1,6 +1,7 @@
 """Trainer with a recipe's optimizer, loss, batches and measures."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from transformers.trainer_utils import EvalLoopOutput
 
 from goformer.errors import GoformerError, first_line
 from goformer.models.recipe import Recipe
+from goformer.models.tiling import TiledConvolutions
 from goformer.training._order import AsGiven, ByLength, StreamBatches
 from goformer.training._stopping import StoppingTrainer
 from goformer.training.muon import Muon
@@ -32,6 +34,8 @@ class RecipeTrainer(StoppingTrainer):
         self._eval_collator = recipe.collator(model, augment=False)
         self._seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         self._by_length: ByLength | None = None
+        is_convolutional = any(isinstance(layer, torch.nn.Conv2d) for layer in model.modules())
+        self._tiles = is_convolutional and self.args.device.type == "cpu"
         self._smoothing = 0.0
         if not self.model_accepts_loss_kwargs:  # Trainer's smoother suits only its own models
             self._smoothing, self.label_smoother = self.args.label_smoothing_factor, None
@@ -68,7 +72,10 @@ class RecipeTrainer(StoppingTrainer):
         return_outputs: bool = False,
         num_items_in_batch: Any = None,
     ) -> Any:
-        loss, outputs = super().compute_loss(model, dict(inputs), True, num_items_in_batch)
+        # A layer that is compiled, or run again for its gradient, would be so without its tiles.
+        is_rerun = self.args.torch_compile or self.model.is_gradient_checkpointing
+        with TiledConvolutions() if self._tiles and not is_rerun else nullcontext():
+            loss, outputs = super().compute_loss(model, dict(inputs), True, num_items_in_batch)
         if self._smoothing and (moves := self._recipe.predicted_moves(inputs, outputs)):
             smooth, sharp = (
                 cross_entropy(moves[0].float(), moves[1], reduction="sum", label_smoothing=share)

@@ -1,0 +1,102 @@
+"""Vector loops over float32 that Numba does not find by itself. They take addresses, and bytes."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# A block's sums fill twelve of AVX2's sixteen registers.
+BLOCK_ROWS, BLOCK_COLUMNS = 6, 16
+FLOAT_BYTES, _LANES = 4, 8
+_VECTOR = ir.VectorType(ir.FloatType(), _LANES)
+_FUSED = ["contract"]
+
+
+def combination(matrix: np.ndarray) -> Any:
+    """Makes `combine(sources, targets, size)`: the targets are `matrix @ sources`."""
+    rows = matrix.round(9).tolist()
+
+    def write_code(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        sources, targets = (cgutils.unpack_tuple(builder, each) for each in arguments[:2])
+        size, step = arguments[2], arguments[2].type(FLOAT_BYTES * _LANES)
+        with cgutils.for_range_slice(builder, size.type(0), size, step) as (offset, _):
+            values = [_load(builder, builder.add(at, offset)) for at in sources[: len(rows[0])]]
+            for row, target in zip(rows, targets, strict=False):
+                total = _VECTOR([-0.0] * _LANES)  # which, unlike +0, is added for free
+                for factor, value in zip(row, values, strict=True):
+                    if factor:
+                        total = _add_product(builder, total, value, _VECTOR([factor] * _LANES))
+                builder.store(total, _pointer(builder, builder.add(target, offset)), align=4)
+
+    @intrinsic
+    def combine(_: Any, sources: Any, targets: Any, size: Any) -> Any:
+        return types.void(sources, targets, types.intp), write_code
+
+    return combine
+
+
+@intrinsic
+def multiply_block(_: Any, left: Any, right: Any, result: Any, depth: Any, adds: Any) -> Any:
+    """Sets a block of `result` to `left @ right`, or adds that to it.
+
+    Each matrix is its address and its step between rows. `left` also has that between columns.
+    """
+
+    def write_code(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        left, right, result = (cgutils.unpack_tuple(builder, each) for each in arguments[:3])
+        depth, adds = arguments[3:]
+        number, parts = depth.type, range(0, FLOAT_BYTES * BLOCK_COLUMNS, FLOAT_BYTES * _LANES)
+
+        def address(matrix: Any, row: Any, offset: Any) -> Any:
+            return builder.add(builder.add(matrix[0], builder.mul(matrix[1], row)), offset)
+
+        cells = [(row, part) for row in range(BLOCK_ROWS) for part in parts]
+        sums = {cell: cgutils.alloca_once(builder, _VECTOR, zfill=True) for cell in cells}
+        with cgutils.for_range(builder, depth) as loop:
+            rights = {p: _load(builder, address(right, loop.index, number(p))) for p in parts}
+            for (row, part), total in sums.items():
+                at = address(left, number(row), builder.mul(left[2], loop.index))
+                new = _add_product(builder, builder.load(total), _spread(builder, at), rights[part])
+                builder.store(new, total)
+        for (row, part), total in sums.items():
+            at = address(result, number(row), number(part))
+            with builder.if_then(adds):
+                builder.store(builder.fadd(builder.load(total), _load(builder, at)), total)
+            builder.store(builder.load(total), _pointer(builder, at), align=4)
+
+    return types.void(left, right, result, types.intp, types.boolean), write_code
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Asks for a cache line. Any address is harmless."""
+
+    def write_code(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        flag, line = ir.IntType(32), _pointer(builder, arguments[0])
+        kind = ir.FunctionType(ir.VoidType(), [line.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [line, flag(0), flag(2), flag(1)])  # to read, into L2, as data
+
+    return types.void(types.intp), write_code
+
+
+def _pointer(builder: Any, address: Any, kind: Any = _VECTOR) -> Any:
+    return builder.inttoptr(address, kind.as_pointer())
+
+
+def _load(builder: Any, address: Any) -> Any:
+    return builder.load(_pointer(builder, address), align=4)
+
+
+def _spread(builder: Any, address: Any) -> Any:
+    """One float, in every lane."""
+    value, lane = builder.load(_pointer(builder, address, _VECTOR.element)), ir.IntType(32)
+    first = builder.insert_element(_VECTOR(None), value, lane(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(lane, _LANES)(None))
+
+
+def _add_product(builder: Any, total: Any, one: Any, other: Any) -> Any:
+    return builder.fadd(total, builder.fmul(one, other, flags=_FUSED), flags=_FUSED)
