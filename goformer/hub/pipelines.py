@@ -12,7 +12,7 @@ from goformer._checkpoints import checkpoint
 from goformer.analysis.territory import predict_territory
 from goformer.models.goformer.kind import GoFormerKind
 from goformer.models.loading import register_models
-from goformer.players import Player, load_player
+from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game, parse_games
 
 
@@ -77,7 +77,7 @@ def register() -> None:
 def _register_tasks() -> None:
     PIPELINE_REGISTRY.supported_tasks["feature-extraction"]["impl"] = _FeaturePipeline
     for task, pipeline, default in (
-        ("go-move", GoMovePipeline, "goformer-19"),
+        ("go-move", GoMovePipeline, DEFAULT_PLAYER),
         ("go-territory", GoTerritoryPipeline, "ising-stages"),
     ):
         PIPELINE_REGISTRY.register_pipeline(

@@ -223,7 +223,7 @@ def test_hub_faults_get_one_line(pushed, cli, tmp_path, command, message):
 
 def test_our_pipelines_take_sgf_and_pgn(pushed):
     game = Game().play("D16", "S1")
-    best = load_player("goformer-19").suggest(game)[0].move
+    best = load_player("darkforest-plus").suggest(game)[0].move
     moves = pipeline("go-move")(["1. >Dp Ra 2. >", game.to_sgf()], top_k=3)
     assert [[len(ranked), ranked[0]["move"]] for ranked in moves] == [[3, best]] * 2
     for model in "ann/darkforest", "ann/patterns":
