@@ -218,5 +218,5 @@ def _command(recipe: str, given: dict[str, Any], arguments: TrainingArguments) -
     command = command_line(["train", recipe], shown)
     if arguments.world_size == 1:
         return command
-    launch = f"accelerate launch --num_processes {arguments.world_size}"
+    launch = f"accelerate launch --multi_gpu --num_processes {arguments.world_size}"
     return command.replace("goformer train", f"{launch} -m goformer.training", 1)

@@ -188,5 +188,5 @@ def test_two_ranks(dataset, tmp_path):
     torch.testing.assert_close(*fits, atol=0.03, rtol=0)
 
     assert json.loads(printed.splitlines()[-1])["moves"] > 0
-    assert "accelerate launch --num_processes 2" in (tmp_path / "out/README.md").read_text()
+    assert "launch --multi_gpu --num_processes 2" in (tmp_path / "out/README.md").read_text()
     assert len(list(tmp_path.glob("out/checkpoint-2/rng_state_*"))) == 2
