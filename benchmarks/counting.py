@@ -10,7 +10,7 @@ from pathlib import Path
 from common import parser
 from tqdm import tqdm
 
-from goformer import Game, load_games, load_player, read_games
+from goformer import Game, load_player, read_games
 from goformer.analysis.counting import count_game
 from goformer.data import split_of
 from goformer.errors import EngineError
@@ -22,18 +22,15 @@ def margin(game: Game) -> float | None:
     return float(match[2]) * (1 if match[1] == "B" else -1) if match else None
 
 
-def counted_games(archive: Path, split: str, seen: str | None, count: int) -> list[Game]:
-    """Those of `split`. The test split is filled up with training games that `seen` lacks."""
+def counted_games(archive: Path, split: str, count: int) -> list[Game]:
     kept = Path(f"counted-{archive.name.partition('.')[0]}-{split}-{count}.sgf")
     if not kept.exists():
-        known = {game.id for game in load_games(seen)} if seen else set()
-        splits = [split, "train"] if seen else [split]
         games = {
             game.id: game if game.rules else replace(game, rules="japanese", komi=game.komi or 0)  # type: ignore[arg-type]
             for game in read_games(archive, on_error=lambda rejection: None)
-            if game.size == 19 and margin(game) and split_of(game.id) in splits
+            if game.size == 19 and margin(game) and split_of(game.id) == split
         }
-        ids = sorted(games.keys() - known, key=lambda id: (split_of(id) != split, id[::-1]))
+        ids = sorted(games, key=lambda id: id[::-1])
         kept.write_text("".join(games[id].to_sgf() for id in ids[:count]), encoding="utf-8")
     return list(read_games(kept))
 
@@ -44,9 +41,8 @@ def main() -> None:
     options.add_argument("judges", nargs="*", metavar="PLAYER", default=["darkforest-plus"])
     options.add_argument("--games", type=int, default=500)
     options.add_argument("--split", default="test")
-    options.add_argument("--seen", metavar="DATASET", help="what the judges were trained on")
     arguments = options.parse_args()
-    games = counted_games(arguments.archive, arguments.split, arguments.seen, arguments.games)
+    games = counted_games(arguments.archive, arguments.split, arguments.games)
     for name in arguments.judges:
         leads = []
         with load_player(name) as judge:

@@ -6,7 +6,9 @@ write-up's Darkforest on the professional games instead.
 
 import argparse
 import itertools
+import shlex
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +20,7 @@ from typing import Any
 import practice_games
 
 from goformer import Game, build_dataset, label_dataset, load_games, load_player, train
+from goformer._support.commands import command_line
 from goformer.data.loading import dataset_metadata
 from goformer.players import load_policy
 
@@ -35,6 +38,8 @@ class Round:
     endings: Sequence[int] = ()  # slices, of whose counted games the last position is labelled
     teacher_games: Sizes = field(default_factory=dict)
     own_games: Sizes = field(default_factory=dict)
+    keeps_earlier: bool = True  # the games of earlier rounds
+    ranks: int = 1  # processes of one thread each
     training: Mapping[str, Any]
 
 
@@ -42,7 +47,7 @@ class Round:
 class Preset:
     rounds: Sequence[Round]
     player: str = "precision=int8"
-    training: dict[str, Any] = field(default_factory=lambda: {"bf16": True, "use_cpu": True})
+    training: dict[str, Any] = field(default_factory=lambda: {"use_cpu": True})
 
 
 CPU = Preset(
@@ -51,14 +56,28 @@ CPU = Preset(
             human=(0, 1),
             weak_share=0.2,
             teacher_games={9: (2000, 24), 13: (500, 60)},
-            training={"max_steps": 2000, "learning_rate": 0.005},
+            training={"max_steps": 2000, "learning_rate": 0.005, "bf16": True},
         ),
         Round(
             human=(2,),
             weak_share=0.2,
             endings=range(3, 9),
             own_games={9: (1200, 24), 13: (300, 48), 19: (500, 48)},
-            training={"max_steps": 5000, "learning_rate": 0.004},
+            training={"max_steps": 5000, "learning_rate": 0.004, "bf16": True},
+        ),
+        Round(
+            human=range(3, 6),
+            weak_share=0.2,
+            endings=range(3),
+            own_games={9: (2400, 24), 13: (300, 48), 19: (600, 48)},
+            keeps_earlier=False,
+            ranks=2,
+            training={
+                "config_overrides": "num_blocks=10",
+                "max_steps": 4000,
+                "learning_rate": 0.003,
+                "per_device_train_batch_size": 20,
+            },
         ),
     ]
 )
@@ -126,22 +145,38 @@ def new_parts(plan: Round, number: int, quick: str, careful: str, student: str) 
         yield labelled(f"endings-{number}", partial(endings, plan.endings), careful, 1)
 
 
+def train_on(ranks: int, dataset: str, model: str, options: dict[str, Any]) -> None:
+    if ranks == 1:
+        train("darkforest-plus", dataset, model, **options)
+        return
+    flags = shlex.split(command_line([], {"dataset": dataset, "output_dir": model} | options))[1:]
+    launch = "torch.distributed.run", f"--nproc-per-node={ranks}", "--master-addr=127.0.0.1"
+    command = sys.executable, "-m", *launch, "-m", "goformer.training", "darkforest-plus", *flags
+    with subprocess.Popen(command) as launcher:
+        try:
+            launcher.wait()
+        finally:
+            launcher.terminate()  # a kill would leave the ranks running
+    if not Path(model, "config.json").exists():
+        raise SystemExit(f"the training of {model} did not finish")
+
+
 def distil(preset: Preset, quick_teacher: str, teacher: str) -> str:
     quick, careful = (f"{network},{preset.player}" for network in (quick_teacher, teacher))
     load_player(careful)  # a missing file should show now
     credits = [line for source in SLICES for line in dataset_metadata(source)["credits"]]
-    parts: list[str] = []
+    parts: Iterable[str] = ()  # made only once a round needs them
     student = None
     for number, plan in enumerate(preset.rounds, 1):
-        parts += new_parts(plan, number, quick, careful, f"{student},{preset.player}")
+        added = new_parts(plan, number, quick, careful, f"{student},{preset.player}")
+        parts = itertools.chain(parts, added) if plan.keeps_earlier else added
         dataset, model = f"labelled-{number}", f"plus-{number}"
-        if not Path(dataset).exists():
-            build_dataset(parts, dataset, credit=credits)
         if not Path(model, "config.json").exists():
+            parts = list(parts)
+            if not Path(dataset).exists():
+                build_dataset(parts, dataset, credit=credits)
             start: dict[str, Any] = {"init_from": student, "seed": number - 1} if student else {}
-            train(
-                "darkforest-plus", dataset, model, **{**plan.training, **preset.training, **start}
-            )
+            train_on(plan.ranks, dataset, model, {**plan.training, **preset.training, **start})
         student = f"./{model}"
     return model
 

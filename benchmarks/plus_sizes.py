@@ -17,8 +17,8 @@ HELD_OUT, BATCH = 300, 12
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("dataset", type=Path)
-    options.add_argument("--sizes", nargs="+", default=["6x32", "6x48", "10x48"])
-    options.add_argument("--seconds", type=float, default=180)
+    options.add_argument("--sizes", nargs="+", default=["3x32", "6x32", "6x48"])
+    options.add_argument("--seconds", type=float, default=150)
     options.add_argument("--bf16", action="store_true")
     given = options.parse_args()
     rows = [row for row in read_rows(given.dataset) if row["size"] == 19]

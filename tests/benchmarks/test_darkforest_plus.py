@@ -34,6 +34,7 @@ def test_a_preset_runs_at_a_tiny_size_and_resumes(name, script, tiny_katago, tmp
             endings=plan.endings[:1],
             teacher_games=plan.teacher_games and {4: (2, 2)},
             own_games=plan.own_games and {6: (2, 2)},
+            ranks=1,
             training={**plan.training, "max_steps": 2} | ({} if number else {"preset": "cpu"}),
         )
         for number, plan in enumerate(preset.rounds)

@@ -134,7 +134,7 @@ class DarkforestPlusModel(PreTrainedModel):
         passing, correction, certainty = self.board_out(summary).float().unbind(1)
 
         logits, ownership = torch.cat([moves.flatten(1), passing[:, None]], dim=1), owners.tanh()
-        lead = ownership.detach().sum((1, 2)) + komi + _CORRECTION_UNIT * correction
+        lead = ownership.sum((1, 2)) + komi + _CORRECTION_UNIT * correction
         odds = lead.detach() * _CERTAINTY_UNIT * functional.softplus(certainty)
         loss = None
         if labels is not None:
@@ -142,9 +142,9 @@ class DarkforestPlusModel(PreTrainedModel):
             if win_rate_labels is not None:
                 loss = loss + 0.3 * _known(_LOG_LOSS, odds, win_rate_labels)
             if lead_labels is not None:
-                loss = loss + 0.04 * _known(functional.smooth_l1_loss, lead, lead_labels)
+                loss = loss + 0.01 * _known(functional.smooth_l1_loss, lead, lead_labels)
             if ownership_labels is not None:
-                loss = loss + 6 * _known(_LOG_LOSS, 2 * owners, (1 + ownership_labels) / 2)
+                loss = loss + 10 * _known(_LOG_LOSS, 2 * owners, (1 + ownership_labels) / 2)
         if output_hidden_states is None:
             output_hidden_states = self.config.output_hidden_states
         kept = tuple(states) if output_hidden_states else None
