@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from goformer.analysis._judge import Judge
+from goformer.analysis._steadying import steadied
 from goformer.analysis.findings import Mistake, PositionReview, Review
 from goformer.records import Game
 
@@ -21,16 +22,20 @@ class Reviewer:
     def __init__(self, game: Game, dead: Sequence[int] | None = None) -> None:
         self._game, self._dead = game, dead
         self._searches, self._lengthened = 0, set[int]()
+        self._seen: list[PositionReview] = []  # as the judge gave them
         self.positions: list[PositionReview] = []
         self.is_done = False
 
     def step(self, judge: Judge) -> None:
         if len(self.positions) <= len(self._game.moves):
             self._look_further(judge)
+            is_whole = len(self._seen) > len(self._game.moves)
+            self.positions = steadied(self._game, self._seen) if is_whole else list(self._seen)
             return
         mistakes = Review(self._game, self.positions).mistakes
         if (number := self._next_to_search(mistakes)) is not None:
-            self.positions[number] = judge.study(self._game.upto(number))
+            self._seen[number] = judge.study(self._game.upto(number))
+            self.positions = steadied(self._game, self._seen)
             self._searches += 1
         elif waiting := {mistake.move - 1 for mistake in mistakes} - self._lengthened:
             number = min(waiting)
@@ -43,9 +48,9 @@ class Reviewer:
     def _look_further(self, judge: Judge) -> None:
         game, start = self._game, len(self.positions)
         if numbers := range(start, min(start + judge.batch, len(game.moves))):
-            self.positions += judge.glance([game.upto(number) for number in numbers])
+            self._seen += judge.glance([game.upto(number) for number in numbers])
         else:
-            self.positions.append(judge.count(game, self._dead) or judge.study(game))
+            self._seen.append(judge.count(game, self._dead) or judge.study(game))
 
     def _next_to_search(self, mistakes: list[Mistake]) -> int | None:
         if self._searches >= MOST_SEARCHES:

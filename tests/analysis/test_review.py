@@ -2,6 +2,7 @@ import json
 import pickle
 from dataclasses import asdict, replace
 
+import numpy as np
 import pytest
 from helpers import MADE, ROOT, position, write_games
 from scripted_judge import FLAWED, WALLED, prize_judge
@@ -9,6 +10,9 @@ from sgfmill import sgf
 
 from goformer import Game, GameTree, load_player, read_games, read_trees, review_game
 from goformer.analysis import review as reviewing
+from goformer.analysis._steadying import _smoothed, steadied
+from goformer.analysis.findings import PositionReview, Review
+from goformer.rules import to_vertex
 
 LESSON = ROOT / "tests/records/reports/review.sgf"
 
@@ -46,6 +50,32 @@ def test_search_clears_a_move_that_only_the_first_look_blames():
     judge = prize_judge({8: 15})
     assert judge.judge(game.upto(8)).black_lead - judge.judge(game.upto(7)).black_lead == 15
     assert [mistake.move for mistake in reviewed(game, {8: 15}).mistakes] == [2, 5]
+
+
+def test_wavering_is_no_mistake_but_a_lasting_fall_keeps_its_size(demo_games):
+    game = demo_games[0].upto(60)
+    played = [to_vertex(move.point, 19) for move in game.moves]
+    leads = [(8 if n <= 30 else -12) + 2.0 * game.upto(n).turn.sign for n in range(61)]
+    seen = [  # every third move is the judge's own choice
+        PositionReview(1 / (1 + np.exp(-lead / 10)), (best,), {}, black_lead=lead)
+        for n, lead in enumerate(leads)
+        for best in [played[n] if n % 3 == 1 else "pass"]
+    ]
+    assert len(Review(game, seen).mistakes) == 40
+    review = Review(game, steadied(game, seen))
+    ((move, lost),) = [(mistake.move, mistake.points_lost) for mistake in review.mistakes]
+    assert move == 31 and lost == pytest.approx(20, abs=1.5)
+    for each in review.positions:
+        assert each.black_win_rate == pytest.approx(1 / (1 + np.exp(-each.black_lead / 10)), 1e-3)
+
+
+def test_the_smoother_solves_its_least_squares():
+    seen, noises, changes = np.random.default_rng(0).uniform(0.1, 9, (3, 12))
+    steps = np.diff(np.eye(12), axis=0)
+    normal = np.diag(1 / noises) + steps.T @ np.diag(1 / changes[1:]) @ steps
+    assert _smoothed(seen, noises, changes[1:]) == pytest.approx(
+        np.linalg.solve(normal, seen / noises)
+    )
 
 
 def test_figures_repeat_and_agree_with_each_other(tiny_katago, demo_games):
