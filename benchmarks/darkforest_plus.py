@@ -79,6 +79,17 @@ CPU = Preset(
                 "per_device_train_batch_size": 20,
             },
         ),
+        Round(
+            human=(6,),
+            weak_share=0.2,
+            ranks=2,
+            training={
+                "max_steps": 5400,
+                "learning_rate": 0.002,
+                "per_device_train_batch_size": 24,
+                "max_eval_games": 0,
+            },
+        ),
     ]
 )
 GPU = Preset(
