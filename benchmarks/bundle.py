@@ -10,12 +10,15 @@ from goformer import evaluate, load_model
 from goformer.hub.model_card import inherited_credits, model_card
 
 ROOT = Path(__file__).parents[1]
+TRAINS_WITH = "# which trains with:"
 
 
 def commands(trained: Path) -> list[str]:
     """The commands in a model's card, after those of any local model that it started from."""
     (block,) = re.findall(r"```sh\n(.*?)\n```", (trained / "README.md").read_text(), re.DOTALL)
-    own = block.splitlines()
+    own = block.rpartition(f"{TRAINS_WITH}\n")[
+        2
+    ].splitlines()  # a bundled card has its script first
     earlier = re.search(r"--init_from (\S+)", own[0])
     return [*(commands(Path(earlier[1])) if earlier else []), *own]
 
@@ -43,7 +46,7 @@ def main() -> None:
 
     history = "\n".join(commands(trained))
     if arguments.script:
-        history = f"{arguments.script}\n# which trains with:\n{history}"
+        history = f"{arguments.script}\n{TRAINS_WITH}\n{history}"
     credits = inherited_credits(str(trained.resolve()))
     card = model_card(model, name, history, arguments.dataset, credits, metrics, "apache-2.0")
     (ROOT / "model_cards" / f"{name}.md").write_text(card)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes the datasets and models behind the bundled checkpoints and the figures in docs/.
 # Run it in a folder that holds pro.tar.xz, kgs.tar.xz, b6c96.bin.gz and b10c128.bin.gz, with KataGo
-# installed. It takes about fourteen core-hours.
+# installed. It takes about seventeen core-hours.
 set -euo pipefail
 
 goformer data build pro.tar.xz -o pro --credit "Professional games collected by Andries Brouwer \
