@@ -6,7 +6,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic as _intrinsic
+
+intrinsic: Any = _intrinsic  # its stub keeps the first parameter, which callers never pass
 
 # A block's sums fill twelve of AVX2's sixteen registers.
 BLOCK_ROWS, BLOCK_COLUMNS = 6, 16
