@@ -1,7 +1,8 @@
 """A PLAYER against Pachi without its network, at equal time. Repeat the command to resume.
 
 Pachi looks at its clock only ten times a second. So it is given playouts, and the player may
-take as long as keeps its mean time a move down to Pachi's.
+take as long as keeps its mean time a move down to Pachi's. With `seconds=60` it uses all of that.
+Pachi finds its patterns through the variable DATA_DIR.
 """
 
 import json
@@ -30,13 +31,13 @@ def time_moves(player: Player, times: list[float], rival: list[float] | None = N
     player.choose = timed  # type: ignore[method-assign]
 
 
-def play(name: str, size: int, playouts: int, number: int) -> dict[str, Any]:
+def play(name: str, size: int, effort: str, number: int) -> dict[str, Any]:
     """The player is Black in even games. Each pair of games has one random first move."""
     start, color = Game(size=size), (Color.BLACK, Color.WHITE)[number % 2]
     start = start.play(random_opening_move(start, np.random.default_rng(number // 2)))
-    command = f"gtp:pachi -d 0 -t ={playouts} -s {number + 1} threads=1,pondering=0"
+    command = f"gtp:pachi -d 0 -t {effort} -s {number + 1} threads=1,pondering=0"
     ours, theirs = list[float](), list[float]()
-    with load_player(name, seed=number, seconds=60) as player, load_player(command) as pachi:
+    with load_player(name, seed=number) as player, load_player(command) as pachi:
         pachi.choose(start)  # it loads its patterns
         time_moves(pachi, theirs)
         pachi.choose(start)
@@ -44,7 +45,8 @@ def play(name: str, size: int, playouts: int, number: int) -> dict[str, Any]:
         time_moves(player, ours, rival=theirs)
         black, white = (player, pachi)[:: color.sign]
         game = play_game(black, white, start)
-    return {"won": game.winner == color, "result": game.result, "ours": ours, "theirs": theirs}
+    outcome = {"won": game.winner == color, "result": game.result, "sgf": game.to_sgf()}
+    return outcome | {"ours": ours, "theirs": theirs}
 
 
 def main() -> None:
@@ -53,13 +55,15 @@ def main() -> None:
     options.add_argument("log", type=Path)
     options.add_argument("--size", type=int, default=9)
     options.add_argument("--playouts", type=int, default=2000, help="Pachi's, for each move")
+    options.add_argument("--stops-early", action="store_true", help="once its move is decided")
     options.add_argument("--games", type=int, default=200)
     given = options.parse_args()
+    effort = f"{'~' if given.stops_early else '='}{given.playouts}"
     with given.log.open("a+") as log:
         log.seek(0)
         games = list(map(json.loads, log))
         for number in range(len(games), given.games):
-            games.append(play(given.player, given.size, given.playouts, number))
+            games.append(play(given.player, given.size, effort, number))
             print(json.dumps(games[-1]), file=log, flush=True)
     wins = sum(game["won"] for game in games)
     low, high = wilson_interval(wins, len(games))

@@ -24,8 +24,6 @@ EVENTS = {
     "plus-gnugo-9": (["darkforest-plus", GNU_GO_WITH_SUPERKO], 100, 9),
     "plus-gnugo": (["darkforest-plus", GNU_GO], 40, 19),
     "plus-darkforest": (["darkforest-plus", "darkforest-19"], 60, 19),
-    "plus-pachi": (["darkforest-plus", PACHI], 20, 19),
-    "plus-search-pachi": (["darkforest-plus,visits=1000", PACHI], 20, 19),
     "darkforest-gnugo": (["darkforest-19", GNU_GO], 40, 19),
     "darkforest-search": (["darkforest-19,playouts=1000", "darkforest-19"], 60, 19),
 }

@@ -31,6 +31,7 @@ def main() -> None:
         shutil.copytree(Path(__file__).with_name("results"), folder)
 
     matches = [(pair, games) for pair, games, size in EVENTS.values() if size == 19]
+    matches = [(pair, games) for pair, games in matches if set(pair) <= set(ROWS)]
     matches += [([new, old], arguments.games) for new in arguments.players for old in NETWORKS[1:]]
     for pair, games in matches:
         compare_players(pair, "pro", folder, games=games)
