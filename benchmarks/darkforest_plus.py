@@ -90,6 +90,20 @@ CPU = Preset(
                 "max_eval_games": 0,
             },
         ),
+        Round(
+            human=range(7, 11),
+            weak_share=0.2,
+            endings=range(3, 6),
+            own_games={9: (7200, 24), 13: (1200, 48), 19: (640, 64)},
+            keeps_earlier=False,
+            ranks=2,
+            training={
+                "max_steps": 8400,
+                "learning_rate": 0.002,
+                "per_device_train_batch_size": 24,
+                "max_eval_games": 0,
+            },
+        ),
     ]
 )
 GPU = Preset(
