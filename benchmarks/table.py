@@ -15,14 +15,14 @@ from strength import EVENTS
 from goformer import compare_players
 
 NETWORKS = ("plain-gpt", "goformer-19", "darkforest-19")
-# Elo counts from the first.
-ROWS = (GNU_GO, "random", *NETWORKS, *(f"{network},playouts=1000" for network in NETWORKS))
+SEARCHES = tuple(f"{network},playouts=1000" for network in NETWORKS)
+ROWS = (GNU_GO, "random", *NETWORKS, "darkforest-plus", *SEARCHES)  # Elo counts from the first
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("players", nargs="*", metavar="PLAYER")
-    options.add_argument("--games", type=int, default=40, help="against each bundled network")
+    options.add_argument("--games", type=int, default=40, help="against GoFormer and Darkforest")
     options.add_argument("--afresh", action="store_true", help="copy nothing; measure every row")
     options.add_argument("--output", type=Path, default=Path("table"))
     arguments = options.parse_args()
