@@ -166,7 +166,8 @@ def test_the_onnx_file_takes_any_batch_and_length(cli, tmp_path):
     import onnxruntime
 
     torch.manual_seed(0)
-    model = GoFormerForCausalLM(GoFormerConfig(hidden_size=8, num_hidden_layers=1)).eval()
+    config = GoFormerConfig(hidden_size=8, num_hidden_layers=1, num_board_blocks=1, board_width=4)
+    model = GoFormerForCausalLM(config).eval()
     model.save_pretrained(tmp_path / "model")
     assert cli("export", tmp_path / "model", "-o", tmp_path / "m.onnx")[::2] == (0, "")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")

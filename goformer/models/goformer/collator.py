@@ -9,16 +9,20 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from goformer.data.labels import Labels
 from goformer.data.schema import as_game
 from goformer.errors import ModelError
 from goformer.models.columns import IGNORED, batched, extra_inputs
+from goformer.models.goformer.board_targets import board_targets
 from goformer.models.goformer.encoding import encode
-from goformer.models.positions import is_evaluating, teacher_moves
+from goformer.models.positions import is_evaluating
 from goformer.records import Game
+from goformer.rules import Color
 from goformer.rules.symmetry import SYMMETRIES, index_maps
 from goformer.tokenizer.vocabulary import PAD_ID, TOKENS, move_ids
 
 _PADDING = {"input_ids": PAD_ID, "attention_mask": 0, "labels": IGNORED, "teacher_probabilities": 0}
+_PADDING |= dict.fromkeys(("studied", "true_liberties", "teacher_ownership", "teacher_verdicts"), 0)
 
 
 @dataclass(kw_only=True)
@@ -38,6 +42,11 @@ class GoFormerCollator:
         target: makes `labels` for a classifier: a column's name, or a function of the `Game`. It
             gives a number for the game, or a list with one for each move.
         mark: write `>`. It gives the winner away, so by default it is left out for a `target`.
+        mark_skill: make `>` stand for skill in labelled games. A loser's targets are the moves
+            that it played, so keep results only where the gap was clear. In half of the games
+            without a result, a random side gets `>`, and it alone is taught.
+        positions_per_game: for a model with a board head, how many random positions that learns,
+            with the board itself as a further target. All of them, without `augment`.
     """
 
     augment: bool = True
@@ -46,13 +55,15 @@ class GoFormerCollator:
     max_length: int = 1024
     target: str | Callable[[Game], Any] | None = None
     mark: bool | None = None
+    mark_skill: bool = False
+    positions_per_game: int | None = None
 
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
-        taught = [{} if self.player or self.target else teacher_moves(each) for each in examples]
+        taught = [self._labels(example) for example in examples]
         turns = self.augment and not is_evaluating()
         rows = [
-            self._row(example, turns, chances if any(taught) else None)
-            for example, chances in zip(examples, taught, strict=True)
+            self._row(example, turns, labels, any(taught))
+            for example, labels in zip(examples, taught, strict=True)
         ]
         batch = extra_inputs(examples)
         for name in rows[0]:
@@ -64,15 +75,22 @@ class GoFormerCollator:
                 batch[name] = batched(values)
         return batch
 
+    def _labels(self, example: Game | Mapping[str, Any]) -> Labels | None:
+        if self.player or self.target or isinstance(example, Game):
+            return None
+        return Labels.from_row(example)
+
     def _row(
-        self, example: Game | Mapping[str, Any], turns: bool, taught: dict[int, np.ndarray] | None
+        self, example: Game | Mapping[str, Any], turns: bool, taught: Labels | None, is_soft: bool
     ) -> dict[str, np.ndarray]:
-        """`taught` is empty for an unlabelled game in a labelled batch, and `None` in others."""
+        """`is_soft` if any game of the batch has a teacher's labels."""
         game = self._accepted(as_game(example))
         side = game.color_of(self.player) if self.player else game.winner
         marks = self.target is None if self.mark is None else self.mark
         # torch's generator is the one that Trainer saves and restores.
         symmetry = int(torch.randint(SYMMETRIES, ())) if turns else 0
+        if self.mark_skill and taught and turns and not side:
+            side = (*Color, None, None)[int(torch.randint(4, ()))]
         ids, places = encode(game, side if marks else None, symmetry)
         labels = ids[places] if self.target is None else self._target(example, game)
         if labels.ndim:
@@ -80,14 +98,39 @@ class GoFormerCollator:
             by_move, labels = labels, np.full_like(ids, IGNORED, labels.dtype)
             labels[places[counted]] = by_move[counted]
         row = {"input_ids": ids, "attention_mask": np.ones_like(ids), "labels": labels}
-        if taught is not None:
+        if is_soft:
             targets = row["teacher_probabilities"] = np.zeros((len(ids), len(TOKENS)), np.float32)
-            tokens = move_ids(game.size)[index_maps(game.size)[symmetry]]
-            for count in taught.keys() & range(len(places)):
-                targets[places[count], tokens] = taught[count]
-            if not taught:
-                targets[places, ids[places]] = 1
+            targets[places] = self._soft_targets(game, taught, ids[places], symmetry, side)
+        if self.positions_per_game and self.target is None:
+            has_target: Any = targets.any(1) if is_soft else labels != IGNORED
+            counts = np.flatnonzero(has_target[places]).tolist()
+            if turns:
+                drawn = torch.randperm(len(counts))[: self.positions_per_game]
+                counts = sorted(counts[number] for number in drawn.tolist())
+            found = board_targets(game, counts, taught, symmetry)
+            for name, values in (found | {"studied": np.ones(len(counts), bool)}).items():
+                row[name] = np.zeros((len(ids), *values.shape[1:]), values.dtype)
+                row[name][places[counts] - 1] = values
         return row
+
+    def _soft_targets(
+        self,
+        game: Game,
+        taught: Labels | None,
+        played: np.ndarray,
+        symmetry: int,
+        side: Color | None,
+    ) -> np.ndarray:
+        targets = np.zeros((len(played), len(TOKENS)), np.float32)
+        tokens = move_ids(game.size)[index_maps(game.size)[symmetry]]
+        chances = dict(zip(taught.counts, taught.probabilities, strict=True)) if taught else {}
+        unmarked = side.opponent if side and self.mark_skill else None
+        for count, move in enumerate(game.moves):
+            if not taught or (move.color == unmarked and game.winner):
+                targets[count, played[count]] = 1
+            elif move.color != unmarked and count in chances:
+                targets[count, tokens] = chances[count]
+        return targets
 
     def _accepted(self, game: Game) -> Game:
         name = game.source or "a game"

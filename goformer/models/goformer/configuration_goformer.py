@@ -15,6 +15,9 @@ class GoFormerConfig(PreTrainedConfig):
         num_offsets: how many earlier moves the embedding and the head measure offsets from.
         num_candidates: how many of the best moves the head takes a second look at; 0 for none.
         candidate_radius, candidate_size: that look's reach in lines, and its width.
+        num_board_blocks: residual blocks in the head's look at the whole board; 0 for no such look.
+        board_width, region_width: its channels, and those that touching points pool (0 for none).
+        judges: whether that look learns a teacher's lead, win rate and ownership.
         max_position_embeddings: tokens in the longest training text. Longer texts work too.
         format_version: the checkpoint format.
     """
@@ -35,6 +38,10 @@ class GoFormerConfig(PreTrainedConfig):
     num_candidates: int = 16
     candidate_radius: int = 3
     candidate_size: int = 96
+    num_board_blocks: int = 0
+    board_width: int = 48
+    region_width: int = 8
+    judges: bool = False
     max_position_embeddings: int = 1024
     use_cache: bool = True
     vocab_size: int = 366

@@ -36,6 +36,7 @@ class History:
     at: Tensor  # [batch, queries]: step numbers, never decreasing
     is_new: Tensor  # [batch, queries]: false where a query repeats the step before it
     planes: Tensor  # [batch, queries, POINTS + 1, PLANES]: the last cell is off the board
+    ages: Tensor  # [batch, queries, POINTS + 1]: 1 for the last move; 0 if never played
 
     def point(self, back: int = 0) -> Tensor:
         """`[batch, queries]`: the point played `back` steps before each query, or PASS."""
@@ -84,7 +85,7 @@ def read_history(
     planes = _planes_by_age(count + 1, at.device).to(dtype).index_select(0, ages.flatten())
     planes = planes.view(*ages.shape, PLANES)
     planes[:, :, PASS, -1] = 1
-    return History(tokens, marked, at, is_new, planes)
+    return History(tokens, marked, at, is_new, planes, ages)
 
 
 def doubling_rounds(values: Tensor) -> tuple[Tensor, ...]:
@@ -120,7 +121,7 @@ def _coordinates(device: torch.device) -> tuple[Tensor, Tensor]:
     return ids // GRID, ids % GRID
 
 
-def _table(make: Callable[P, R]) -> Callable[P, R]:
+def cached_table(make: Callable[P, R]) -> Callable[P, R]:
     """Caches a table, but not the fake one of an export."""
     known: dict[object, R] = {}
 
@@ -136,7 +137,7 @@ def _table(make: Callable[P, R]) -> Callable[P, R]:
     return table
 
 
-@_table
+@cached_table
 def offset_table(device: torch.device) -> Tensor:
     """`[POINTS + 1, POINTS + 1]`: the class of the offset from one point to another."""
     down, right = (line[None, :] - line[:, None] for line in _coordinates(device))
@@ -145,7 +146,7 @@ def offset_table(device: torch.device) -> Tensor:
     return torch.nn.functional.pad(classes, (0, 1, 0, 1), value=OFFSETS - 1)
 
 
-@_table
+@cached_table
 def window_table(radius: int, device: torch.device) -> Tensor:
     """`[POINTS + 1, (2 * radius + 1) ** 2]`: the points around each point; PASS off the board."""
     span = torch.arange(-radius, radius + 1, device=device)
@@ -156,7 +157,7 @@ def window_table(radius: int, device: torch.device) -> Tensor:
     return torch.nn.functional.pad(windows, (0, 0, 0, 1), value=PASS)
 
 
-@_table
+@cached_table
 def folded_window_table(radius: int, size: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """Each point's window and place, once the board is turned to bring it into one octant.
 

@@ -66,9 +66,10 @@ class GoFormerKind(ModelKind):
         return GoTokenizer()
 
     def policy(self, model: Any, **options: Any) -> "Policy":
-        from goformer.models.goformer.policy import LanguageModelPolicy
+        from goformer.models.goformer.policy import JudgingLanguageModelPolicy, LanguageModelPolicy
 
-        return LanguageModelPolicy(model)
+        judges = getattr(model.config, "judges", False)
+        return (JudgingLanguageModelPolicy if judges else LanguageModelPolicy)(model)
 
     def write_onnx(self, path: Path, output: Path) -> None:
         from goformer.models.goformer.exporting import write_onnx

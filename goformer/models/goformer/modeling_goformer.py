@@ -6,7 +6,7 @@
   board. The last ones also have attention, with rotary positions that count moves.
 - The head adds, to each point's logit, what the last memory holds there, and predicted scores for
   its offsets from the last moves and for having been played before. It then takes a second look
-  around its best candidates.
+  around its best candidates, or a look at the whole board.
 - `>` is a feature of the move after it. It needs no pass through the blocks, which saves a third
   of the work in training.
 """
@@ -30,11 +30,13 @@ from transformers.modeling_outputs import (
 from transformers.utils import can_return_tuple
 from transformers.utils.deprecation import deprecate_kwarg
 
+from .board_head import GoFormerBoardHead, Study
 from .configuration_goformer import GoFormerConfig
-from .geometry import GRID, MARK, PAD, POINTS, START, History, number_steps, read_history
+from .geometry import MARK, PAD, START, number_steps, read_history
 from .head import GoFormerHead
 from .layers import GoFormerAttention as GoFormerAttention
 from .layers import GoFormerBlock, GoFormerEmbedding
+from .reading import Reading, spread
 
 
 @dataclass
@@ -46,43 +48,16 @@ class GoFormerModelOutput(BaseModelOutputWithPast):
 
 @dataclass
 class GoFormerCausalLMOutput(CausalLMOutputWithPast):
-    """`memories` has `[batch, tokens, memory_size, size, size]` for each layer."""
+    """`memories` has `[batch, tokens, memory_size, size, size]` for each layer.
+
+    The rest come with `output_judgement=True`, and are for the side to move after each token.
+    Its win rate is `sigmoid(certainty * (lead + komi))`, where Black's komi is negative.
+    """
 
     memories: tuple[Tensor, ...] | None = None
-
-
-@dataclass
-class _Reading:
-    """What the blocks made of a batch, by query: one for each step, or one for each new token."""
-
-    history: History
-    queries: Tensor | None  # [batch, tokens]: each token's query, if tokens share them
-    opens: Tensor  # [batch, new tokens]: which open a step
-    last: Tensor
-    states: list[Tensor] | None
-    attentions: list[Tensor] | None
-    memories: list[Tensor] | None
-
-    def by_token(self, values: Tensor) -> Tensor:
-        if self.queries is None:
-            return values
-        rows = values.shape[1] * torch.arange(len(values), device=values.device)[:, None]
-        chosen = values.flatten(0, 1).index_select(0, (rows + self.queries).flatten())
-        return chosen.unflatten(0, self.queries.shape)
-
-    def asked_for(self, size: int) -> dict[str, Any]:
-        """The optional outputs. A small board is the lower left corner of the large one."""
-        boards = [
-            memory[..., :POINTS].unflatten(3, (GRID, GRID))[..., -size:, :size]
-            for memory in self.memories or ()
-        ]
-        parts = {"hidden_states": self.states, "attentions": self.attentions}
-        parts["memories"] = self.memories and boards
-        return {
-            name: tuple(map(self.by_token, values))
-            for name, values in parts.items()
-            if values is not None
-        }
+    lead: Tensor | None = None  # [batch, tokens], in points of area, before komi
+    certainty: Tensor | None = None  # [batch, tokens]
+    ownership: Tensor | None = None  # [batch, tokens, size, size], from +1 (own) to -1
 
 
 class GoFormerPreTrainedModel(PreTrainedModel):
@@ -109,6 +84,8 @@ class GoFormerPreTrainedModel(PreTrainedModel):
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Linear):
             init.normal_(module.weight, std=0.5 * module.in_features**-0.5)
+        elif isinstance(module, nn.Conv2d):
+            init.normal_(module.weight, std=module.weight[0].numel() ** -0.5)
         elif isinstance(module, nn.Embedding):
             init.normal_(module.weight, std=0.05)
         elif isinstance(module, nn.LayerNorm):
@@ -138,7 +115,7 @@ class GoFormerPreTrainedModel(PreTrainedModel):
         output_hidden_states: bool | None = None,
         output_attentions: bool | None = None,
         output_memories: bool | None = None,
-    ) -> _Reading:
+    ) -> Reading:
         if output_hidden_states is None:
             output_hidden_states = self.config.output_hidden_states
         if output_attentions is None:
@@ -174,7 +151,7 @@ class GoFormerPreTrainedModel(PreTrainedModel):
             options = {"cache": cache, "attentions": attentions, "memories": memories}
             states.append(block(states[-1], history, visible, **options))
         last, kept = self.norm(states[-1]), states if output_hidden_states else None
-        return _Reading(history, queries, opens[:, -new:], last, kept, attentions, memories)
+        return Reading(history, queries, opens[:, -new:], last, kept, attentions, memories)
 
     def _cache(self, cache: Cache | None, use_cache: bool | None, has_labels: bool) -> Cache | None:
         if use_cache is None:
@@ -226,7 +203,7 @@ class GoFormerModel(GoFormerPreTrainedModel):
     torch.Size([1, 3, 128])
     """
 
-    _keys_to_ignore_on_load_unexpected = [r"^(head|score|classifier)\."]  # noqa: RUF012
+    _keys_to_ignore_on_load_unexpected = [r"^(head|board_head|score|classifier)\."]  # noqa: RUF012
 
     def __init__(self, config: GoFormerConfig) -> None:
         super().__init__(config)
@@ -264,7 +241,10 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
 
     def __init__(self, config: GoFormerConfig) -> None:
         super().__init__(config)
+        if config.judges and not config.num_board_blocks:
+            raise ValueError("a GoFormer judges only with num_board_blocks of 1 or more")
         self.head = GoFormerHead(config)
+        self.board_head = GoFormerBoardHead(config) if config.num_board_blocks else None
         self.post_init()
 
     def get_output_embeddings(self) -> nn.Module:
@@ -287,17 +267,43 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
         inputs_embeds: Tensor | None = None,
         output_attentions: bool | None = None,
         output_memories: bool | None = None,
+        studied: Tensor | None = None,
+        true_liberties: Tensor | None = None,
+        teacher_ownership: Tensor | None = None,
+        teacher_verdicts: Tensor | None = None,
+        output_judgement: bool = False,
+        logits_to_keep: int = 0,
         **kwargs: Any,
     ) -> GoFormerCausalLMOutput:
         """`labels` are shifted here, as in every causal model. -100 counts in no loss, and nor do
         `>` and `<s>`, which the model reads but never predicts.
 
         `teacher_probabilities`, of `[batch, tokens, vocabulary]`, take their place if given.
+
+        A board head costs the most, so it can be kept to the `studied` tokens, a mask of
+        `[batch, tokens]`, or to the last `logits_to_keep`. The others keep the first look's logits,
+        and are judged as 0. `GoFormerCollator(positions_per_game=...)` makes that mask, and the
+        three targets that follow it.
         """
+        if output_judgement and not self.config.judges:
+            raise ValueError("this GoFormer has not learned to judge")
         cache = self._cache(cache, use_cache, has_labels=labels is not None)
-        wanted = output_hidden_states, output_attentions, output_memories
+        wanted = output_hidden_states, output_attentions, output_memories or bool(self.board_head)
         read = self._read(input_ids, attention_mask, inputs_embeds, cache, *wanted)
-        logits, loss = read.by_token(self.head(read.last, read.history, cache, read.memories)), None
+        first_look = self.head(read.last, read.history, cache, read.memories)
+        logits, loss, study = read.by_token(first_look), None, None
+        judged: dict[str, Any] = {}
+        if self.board_head:
+            if logits_to_keep and studied is None:
+                studied = torch.zeros_like(read.opens)
+                studied[:, -logits_to_keep:] = True
+            study = Study(*read.studied(self.board_head, first_look, studied))
+            logits = logits + spread(study.corrections, studied, logits).to(logits.dtype)
+            read.memories = read.memories if output_memories else None
+            if output_judgement:
+                found = {"lead": study.lead, "certainty": study.certainty}
+                found["ownership"] = study.owners.tanh()
+                judged = {name: spread(rows, studied, logits) for name, rows in found.items()}
         if teacher_probabilities is not None:
             targets = teacher_probabilities[:, 1:]
             nats = -logits[:, :-1].float().log_softmax(-1)[..., : targets.shape[-1]]
@@ -307,8 +313,13 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
             targets = targets.masked_fill((targets == MARK) | (targets == START), -100)
             total = functional.cross_entropy(logits.flatten(0, 1).float(), targets, reduction="sum")
             loss = total / (targets >= 0).sum().clamp(min=1)
+        if loss is not None and study and true_liberties is not None:
+            loss = loss + study.board_loss(true_liberties[studied])
+        if loss is not None and study and self.config.judges and teacher_verdicts is not None:
+            assert teacher_ownership is not None
+            loss = loss + study.judging_loss(teacher_ownership[studied], teacher_verdicts[studied])
         output = GoFormerCausalLMOutput(
-            loss, logits, cache, **read.asked_for(self.config.board_size)
+            loss, logits, cache, **read.asked_for(self.config.board_size), **judged
         )
         # Users of `AutoModel` look for this. As a field it would change the output's tuple.
         output.last_hidden_state = read.by_token(read.last)
@@ -321,7 +332,7 @@ class GoFormerForSequenceClassification(GoFormerPreTrainedModel):
     `GoFormerCollator(target=...)` makes its batches. With `num_labels=1` it is a regression.
     """
 
-    _keys_to_ignore_on_load_unexpected = [r"^head\."]  # noqa: RUF012
+    _keys_to_ignore_on_load_unexpected = [r"^(board_)?head\."]  # noqa: RUF012
 
     def __init__(self, config: GoFormerConfig) -> None:
         super().__init__(config)
@@ -358,7 +369,7 @@ class GoFormerForTokenClassification(GoFormerPreTrainedModel):
     `GoFormerCollator(target=...)` makes its batches.
     """
 
-    _keys_to_ignore_on_load_unexpected = [r"^head\."]  # noqa: RUF012
+    _keys_to_ignore_on_load_unexpected = [r"^(board_)?head\."]  # noqa: RUF012
 
     def __init__(self, config: GoFormerConfig) -> None:
         super().__init__(config)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,9 +11,12 @@ from transformers import DynamicCache, PreTrainedModel
 from goformer.errors import ModelError
 from goformer.models.goformer.encoding import encode
 from goformer.models.goformer.memory import forget_memories
+from goformer.models.judging import JudgingPolicy
 from goformer.models.policy import Policy
 from goformer.records import Game
+from goformer.records.komi import area_komi
 from goformer.rules import Color, pass_index
+from goformer.search.evaluation import Evaluation, Judgement
 from goformer.tokenizer.vocabulary import move_ids
 
 _TOKENS_PER_TURN = 3  # Black's move, White's, and one `>`
@@ -40,7 +44,7 @@ class LanguageModelPolicy(Policy):
 
     def probabilities(self, games: Sequence[Game]) -> np.ndarray:
         with self._lock:
-            return np.stack([self._next_move(game) for game in games])
+            return np.stack([self._by_index(self._read(game).logits[0, -1]) for game in games])
 
     @torch.inference_mode()
     def replay(self, game: Game) -> np.ndarray:
@@ -55,12 +59,13 @@ class LanguageModelPolicy(Policy):
                 window, dropped = self._window(ids, places[todo[0]])
                 rows = places[todo] - dropped - 1
                 rows = rows[rows < len(window)]
-                found[todo[: len(rows)]] = self._by_index(self._all_logits(window)[rows])
+                found[todo[: len(rows)]] = self._by_index(self._logits_at(window, rows))
                 todo = todo[len(rows) :]
         return found
 
     @torch.inference_mode()
-    def _next_move(self, game: Game) -> np.ndarray:
+    def _read(self, game: Game, **options: Any) -> Any:
+        """The model's output, of which only the last token's part counts."""
         self.check_size(game.size)
         ids = encode(game.flattened(), game.turn, prompt=True).ids
         ids, _ = self._window(ids, len(ids))
@@ -72,21 +77,31 @@ class LanguageModelPolicy(Policy):
             shared, cache = 0, DynamicCache()
         else:
             cache.crop(shared - len(known))
-        *_, logits = self._pieces(ids[shared:], cache)
+        *_, output = self._pieces(ids[shared:], [-1], cache, **options)
         self._remembered[game.turn] = ids, cache
-        return self._by_index(logits[-1])
+        return output
 
-    def _all_logits(self, ids: np.ndarray) -> torch.Tensor:
-        if len(ids) <= _PIECE:
-            return self.model(self._tensor(ids), use_cache=False).logits[0]
-        return torch.cat(list(self._pieces(ids, DynamicCache())))
+    def _logits_at(self, ids: np.ndarray, rows: np.ndarray) -> torch.Tensor:
+        outputs = self._pieces(ids, rows, DynamicCache() if len(ids) > _PIECE else None)
+        return torch.cat([output.logits[0] for output in outputs])[rows]
 
-    def _pieces(self, ids: np.ndarray, cache: DynamicCache) -> Iterator[torch.Tensor]:
-        """The logits, a piece at a time: attention over a long text at once takes gigabytes."""
+    def _pieces(
+        self, ids: np.ndarray, rows: Any, cache: DynamicCache | None, **options: Any
+    ) -> Iterator[Any]:
+        """The outputs, a piece at a time: attention over a long text at once takes gigabytes.
+
+        A board head runs only at `rows`.
+        """
+        studied = np.zeros(len(ids), bool)
+        studied[rows] = True
+        options["use_cache"] = cache is not None
+        if cache is not None:
+            options["cache"] = cache
         for start in range(0, len(ids), _PIECE):
-            piece = self._tensor(ids[start : start + _PIECE])
-            yield self.model(piece, cache=cache, use_cache=True).logits[0]
-            if self.model.config.model_type == "goformer":
+            if getattr(self.model.config, "num_board_blocks", 0):
+                options["studied"] = self._tensor(studied[start : start + _PIECE])
+            yield self.model(self._tensor(ids[start : start + _PIECE]), **options)
+            if cache is not None and self.model.config.model_type == "goformer":
                 forget_memories(cache, _PIECE)
 
     def _window(self, ids: np.ndarray, needed: int) -> tuple[np.ndarray, int]:
@@ -109,3 +124,19 @@ class LanguageModelPolicy(Policy):
         if not moves.isfinite().all():
             raise ModelError("the model is damaged: some of its outputs are not finite")
         return moves.double().softmax(-1).numpy()
+
+
+class JudgingLanguageModelPolicy(LanguageModelPolicy, JudgingPolicy):
+    """For a GoFormer that judges. Komi is in no token, so it is added to the model's lead here."""
+
+    def evaluate(self, games: Sequence[Game]) -> Evaluation:
+        chances, judged = [], []
+        for game in games:
+            with self._lock:
+                output = self._read(game, output_judgement=True)
+            lead = game.turn.sign * float(output.lead[0, -1]) - area_komi(game)
+            win_rate = float((lead * output.certainty[0, -1]).sigmoid())
+            ownership = game.turn.sign * output.ownership[0, -1].cpu().numpy()
+            chances.append(self._by_index(output.logits[0, -1]))
+            judged.append(Judgement(win_rate, lead, ownership))
+        return Evaluation.of(chances, judged)

@@ -1,17 +1,22 @@
 """Training GoFormer, or a stock language model as its baseline."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig, PreTrainedModel
 
 from goformer._checkpoints import FORMAT_VERSION
-from goformer.models.goformer import GoFormerCollator, GoFormerConfig
+from goformer._support.checks import check_counts
+from goformer.errors import GoformerError
+from goformer.models.goformer import GoFormerCollator, GoFormerConfig, GoFormerForCausalLM
 from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option
 from goformer.tokenizer.vocabulary import END_ID, PAD_ID, START_ID, TOKENS
 
 # Layers, width and heads.
 _PRESETS = {"cpu": (4, 128, 2), "small": (6, 256, 8), "base": (12, 512, 8), "large": (24, 1024, 16)}
+# The layers of a new board head that start at zero.
+_ENDS = ".shapes.", "board_head.context.", ".region_out.", ".points_out.", ".board_out."
 _SPECIAL_IDS = {"bos_token_id": START_ID, "eos_token_id": END_ID, "pad_token_id": PAD_ID}
 
 
@@ -27,11 +32,17 @@ class GoFormerRecipe(Recipe):
     }
     fine_tuning_rate = 5e-4
     uses_muon = True
-    output_layers = ("lm_head", "token_out", "geometry_out")
+    output_layers = ("lm_head", "token_out", "geometry_out", "liberties_out")
     smooths_labels = True
 
     model_type: str = option("goformer", "The architecture.", ("goformer", "gpt2", "llama"))
     preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(_PRESETS))
+    mark_skill: bool = option(False, "Teach > the teacher's moves, and a loser its own.")
+    positions_per_game: int = option(80, "The most positions of a game that a board head learns.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_counts(1, positions_per_game=self.positions_per_game)
 
     def new_model(self, board_size: int) -> PreTrainedModel:
         layers, width, heads = _PRESETS[self.preset]
@@ -59,12 +70,32 @@ class GoFormerRecipe(Recipe):
         )
         return model
 
+    def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
+        """Parts can be added or dropped, but not resized. A new board head starts silent."""
+        if not isinstance(model, GoFormerForCausalLM):
+            return super().reshaped(model)
+        changed = GoFormerForCausalLM(self.configured(deepcopy(model.config)))
+        changed.generation_config, old = model.generation_config, model.state_dict()
+        for name, weight in changed.state_dict().items():
+            if name in old and old[name].shape != weight.shape:
+                raise GoformerError(f"a goformer model keeps its shape, but {name} would change")
+            if name in old:
+                weight.copy_(old[name])
+            elif any(part in name for part in _ENDS):
+                weight.zero_()
+            elif "board_head.blocks." in name and ".second." in name:
+                weight.mul_(0.1)
+        return changed
+
     def collator(self, model: PreTrainedModel, augment: bool) -> Collator:
+        has_board_head = getattr(model.config, "num_board_blocks", 0)
         return GoFormerCollator(
             augment=augment,
             player=self.player,
             board_size=getattr(model.config, "board_size", 19),
             max_length=model.config.max_position_embeddings,
+            mark_skill=self.mark_skill,
+            positions_per_game=self.positions_per_game if has_board_head else None,
         )
 
     def predicted_moves(self, batch: Batch, outputs: Any) -> Moves:
