@@ -6,23 +6,17 @@ write-up's Darkforest on the professional games instead.
 
 import argparse
 import itertools
-import shlex
-import signal
-import subprocess
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import practice_games
+from distilling import labelled, policy_of, stop_after, train_on
 
-from goformer import Game, build_dataset, label_dataset, load_games, load_player, train
-from goformer._support.commands import command_line
+from goformer import Game, build_dataset, load_games, load_player, train
 from goformer.data.loading import dataset_metadata
-from goformer.players import load_policy
 
 SLICES = {"pro": 16, "kgs": 9}  # about 4,000 games in a slice of each
 Sizes = Mapping[int, tuple[int, int]]  # by board size: games, and the labelled positions of each
@@ -126,26 +120,13 @@ GPU = Preset(
 )
 
 
-def labelled(name: str, games: Callable[[], Iterable[Game]], teacher: str, positions: int) -> str:
-    if not Path(name).exists():
-        if not Path(f"{name}-games").exists():
-            with TemporaryDirectory() as scratch:
-                records = Path(scratch, f"{name}.sgf")
-                records.write_text("".join(game.to_sgf() for game in games()), encoding="utf-8")
-                build_dataset(records, f"{name}-games", workers=1, overwrite=True)
-        label_dataset(f"{name}-games", name, teacher=teacher, positions=positions)
-    return name
-
-
 def human(number: int, kind: Callable[[Iterable[Game]], Iterable[Game]]) -> Iterator[Game]:
     for dataset, slices in SLICES.items():
         yield from kind(itertools.islice(load_games(dataset, "train"), number, None, slices))
 
 
 def self_play(player: str, size: int, games: int, seed: int) -> Iterator[Game]:
-    model, *options = player.split(",")
-    policy = load_policy(model, **dict(option.split("=") for option in options))
-    return practice_games.self_play(policy, size, games, seed)
+    return practice_games.self_play(policy_of(player), size, games, seed)
 
 
 def endings(slices: Iterable[int]) -> Iterator[Game]:
@@ -170,22 +151,6 @@ def new_parts(plan: Round, number: int, quick: str, careful: str, student: str) 
         yield labelled(f"endings-{number}", partial(endings, plan.endings), careful, 1)
 
 
-def train_on(ranks: int, dataset: str, model: str, options: dict[str, Any]) -> None:
-    if ranks == 1:
-        train("darkforest-plus", dataset, model, **options)
-        return
-    flags = shlex.split(command_line([], {"dataset": dataset, "output_dir": model} | options))[1:]
-    launch = "torch.distributed.run", f"--nproc-per-node={ranks}", "--master-addr=127.0.0.1"
-    command = sys.executable, "-m", *launch, "-m", "goformer.training", "darkforest-plus", *flags
-    with subprocess.Popen(command) as launcher:
-        try:
-            launcher.wait()
-        finally:
-            launcher.terminate()  # a kill would leave the ranks running
-    if not Path(model, "config.json").exists():
-        raise SystemExit(f"the training of {model} did not finish")
-
-
 def distil(preset: Preset, quick_teacher: str, teacher: str) -> str:
     quick, careful = (f"{network},{preset.player}" for network in (quick_teacher, teacher))
     load_player(careful)  # a missing file should show now
@@ -201,7 +166,13 @@ def distil(preset: Preset, quick_teacher: str, teacher: str) -> str:
             if not Path(dataset).exists():
                 build_dataset(parts, dataset, credit=credits)
             start: dict[str, Any] = {"init_from": student, "seed": number - 1} if student else {}
-            train_on(plan.ranks, dataset, model, {**plan.training, **preset.training, **start})
+            train_on(
+                "darkforest-plus",
+                plan.ranks,
+                dataset,
+                model,
+                {**plan.training, **preset.training, **start},
+            )
         student = f"./{model}"
     return model
 
@@ -221,9 +192,7 @@ def main() -> None:
     options.add_argument("--teacher", default="b10c128.bin.gz", metavar="MODEL")
     options.add_argument("--minutes", type=float, help="then stop, with status 75")
     arguments = options.parse_args()
-    if arguments.minutes:  # every step keeps what it has done
-        signal.signal(signal.SIGALRM, lambda *_: sys.exit(75))
-        signal.setitimer(signal.ITIMER_REAL, 60 * arguments.minutes)
+    stop_after(arguments.minutes)
     if arguments.preset == "published":
         print(published())
     else:

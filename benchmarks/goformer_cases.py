@@ -32,7 +32,7 @@ class Marking(LanguageModelPolicy):
         for side in Color:
             ids, places = encode(game, MARKED[self.marked](side))
             own = np.array([move.color == side for move in game.moves])
-            logits = self.model(self._tensor(ids), use_cache=False).logits[0, places[own] - 1]
+            logits = self._logits_at(ids, places[own] - 1)
             found[own] = self._by_index(logits)
         return found
 

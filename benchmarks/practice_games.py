@@ -1,12 +1,12 @@
 """Varied games for a teacher to label: other komi and rules, small boards, weak play, endings."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from goformer import Game, Move, Policy
+from goformer import Board, Game, Move, Policy
 from goformer.players.policy import bundled_playouts
 from goformer.rules import Rules, handicap_points, pass_index
 from goformer.rules.handicap import max_handicap
@@ -14,6 +14,7 @@ from goformer.rules.handicap import max_handicap
 RULES = {"chinese": 0.5, "japanese": 0.35, "aga": 0.05, "new-zealand": 0.05, "tromp-taylor": 0.05}
 TEMPERATURES = (0.5, 0.8, 1.0, 1.0, 1.3, 1.7)
 GAMES_AT_ONCE = 64
+LONGEST = 1.3  # moves for each point of the board
 
 
 def varied(game: Game, rng: np.random.Generator) -> Game:
@@ -54,7 +55,7 @@ def self_play(policy: Policy, size: int, games: int, seed: int) -> Iterator[Game
     rng = np.random.default_rng([seed, size])
     for first in range(0, games, GAMES_AT_ONCE):
         starts = [_start(size, rng) for _ in range(min(GAMES_AT_ONCE, games - first))]
-        yield from _play_together(policy, starts, rng)
+        yield from play_together((policy, policy), starts, rng)
 
 
 def _start(size: int, rng: np.random.Generator) -> Game:
@@ -66,18 +67,26 @@ def _start(size: int, rng: np.random.Generator) -> Game:
     return varied(Game(size=size, komi=float(rng.choice([6.5, 7, 7.5]))), rng)
 
 
-def _play_together(policy: Policy, games: Sequence[Game], rng: np.random.Generator) -> list[Game]:
+def play_together(
+    sides: Sequence[Policy],
+    games: Sequence[Game],
+    rng: np.random.Generator,
+    heats: Sequence[float] = TEMPERATURES,
+    allowed: Callable[[Board], np.ndarray] = Board.legal_mask,
+) -> list[Game]:
+    """The first of the two `sides` moves first."""
     games, boards = list(games), [game.board() for game in games]
-    temperatures = rng.choice(TEMPERATURES, (len(games), 2))
-    for number in itertools.takewhile(lambda n: n < 1.3 * games[0].size ** 2, itertools.count()):
+    temperatures = rng.choice(heats, (len(games), 2))
+    for number in itertools.takewhile(
+        lambda n: n < LONGEST * games[0].size ** 2, itertools.count()
+    ):
         if not (playing := [n for n, game in enumerate(games) if game.passes < 2]):
             break
-        for n, chances in zip(
-            playing, policy.probabilities([games[n] for n in playing]), strict=True
-        ):
+        answers = sides[number % 2].probabilities([games[n] for n in playing])
+        for n, chances in zip(playing, answers, strict=True):
             heat = 1.5 if number < 4 else temperatures[n, number % 2]
             scores = np.log(chances + 1e-30) / heat + rng.gumbel(size=len(chances))
-            point = int(np.where(boards[n].legal_mask(), scores, -np.inf).argmax())
+            point = int(np.where(allowed(boards[n]), scores, -np.inf).argmax())
             boards[n].replay([Move(boards[n].turn, point)])
             games[n] = replace(games[n], moves=boards[n].moves)
     return games
