@@ -53,12 +53,19 @@ def finished(game: Game, judge: Player) -> Game:
     return replace(game, result="B+" if judge.judge(game).black_lead > 0 else "W+")
 
 
+def _opening(rng: np.random.Generator) -> Game:
+    """Two moves: a third of the time in the corners, and else anywhere from the third line up."""
+    lines = (2, 3, 15, 16) if rng.random() < 1 / 3 else range(2, 17)
+    points = [19 * row + column for row in lines for column in lines]
+    return START.play(*rng.choice(points, 2, replace=False).tolist())
+
+
 def games_between(first: Policy, second: Policy, games: int, seed: int) -> Iterator[Game]:
     """To two passes. Each side has Black in half of them."""
     rng = np.random.default_rng(seed)
     for sides, count in ((first, second), games - games // 2), ((second, first), games // 2):
         for done in range(0, count, GAMES_AT_ONCE):
-            starts = [START] * min(GAMES_AT_ONCE, count - done)
+            starts = [_opening(rng) for _ in range(min(GAMES_AT_ONCE, count - done))]
             yield from play_together(sides, starts, rng, HEATS, sensible)
 
 

@@ -52,6 +52,11 @@ CPU = Preset(
             "own cnn own pro own gap kgs own cnn own pro own rout teacher",
             {"config_overrides": BOARD_HEAD, "max_steps": 1800, "learning_rate": 0.002},
         ),
+        Round(
+            "kgs pro kgs kgs pro pro kgs kgs pro kgs pro kgs pro kgs pro kgs own cnn rout own",
+            {"max_steps": 5200, "learning_rate": 0.002, "positions_per_game": 56},
+            ranks=2,
+        ),
     ]
 )
 GPU = Preset(

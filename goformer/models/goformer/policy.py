@@ -53,7 +53,7 @@ class LanguageModelPolicy(Policy):
             return super().replay(game)
         found = np.empty((len(game.moves), pass_index(game.size) + 1))
         for side in Color:
-            ids, places = encode(game, side)
+            ids, places = encode(game, self._marked(side))
             todo = np.flatnonzero([move.color == side for move in game.moves])
             while len(todo):
                 window, dropped = self._window(ids, places[todo[0]])
@@ -63,11 +63,14 @@ class LanguageModelPolicy(Policy):
                 todo = todo[len(rows) :]
         return found
 
+    def _marked(self, mover: Color) -> Color | None:
+        return mover
+
     @torch.inference_mode()
     def _read(self, game: Game, **options: Any) -> Any:
         """The model's output, of which only the last token's part counts."""
         self.check_size(game.size)
-        ids = encode(game.flattened(), game.turn, prompt=True).ids
+        ids = encode(game.flattened(), self._marked(game.turn), prompt=True).ids
         ids, _ = self._window(ids, len(ids))
         known, cache = self._remembered.pop(game.turn, (ids[:0], DynamicCache()))
         shared = min(len(known), len(ids) - 1)
