@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from goformer import evaluate, load_model
+from goformer import bundled_models, evaluate, load_model
 from goformer.hub.model_card import inherited_credits, model_card
 
 ROOT = Path(__file__).parents[1]
@@ -20,7 +20,11 @@ def commands(trained: Path) -> list[str]:
         2
     ].splitlines()  # a bundled card has its script first
     earlier = re.search(r"--init_from (\S+)", own[0])
-    return [*(commands(Path(earlier[1])) if earlier else []), *own]
+    return (
+        [*commands(Path(earlier[1])), *own]
+        if earlier and earlier[1] not in bundled_models()
+        else own
+    )
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes the datasets and models behind the bundled checkpoints and the figures in docs/.
 # Run it in a folder that holds pro.tar.xz, kgs.tar.xz, b6c96.bin.gz and b10c128.bin.gz, with KataGo
-# installed. It takes about seventeen core-hours.
+# installed. It takes about twenty-two core-hours.
 set -euo pipefail
 
 goformer data build pro.tar.xz -o pro --credit "Professional games collected by Andries Brouwer \
@@ -28,6 +28,7 @@ goformer train goformer --dataset pro --output_dir goformer-19-longer --num_trai
   --init_from ./goformer-19-taught --learning_rate 0.002 --seed 1 --bf16 --use_cpu
 python goformer_teacher.py pro goformer-19-retaught --games 4096 --epochs 5 \
   --init_from ./goformer-19-longer --teacher ./darkforest-19-grown --learning_rate 0.001 --bf16
+python "$(dirname "$0")/goformer_plus.py" cpu
 # This many passes cost a plain GPT about as much time as those four commands.
 goformer train goformer --dataset pro --output_dir plain-gpt --model_type gpt2 \
   --num_train_epochs 4.5 --bf16 --use_cpu

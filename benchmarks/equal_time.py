@@ -13,13 +13,18 @@ from goformer.training.muon import Muon
 
 
 def train_for(
-    recipe: Recipe, batches: Iterable[list[Any]], seconds: float, bf16: bool
+    recipe: Recipe,
+    batches: Iterable[list[Any]],
+    seconds: float,
+    bf16: bool,
+    model: PreTrainedModel | None = None,
+    rate: float | None = None,
 ) -> PreTrainedModel:
     """The recipe's training on batches of rows, with the learning rate set by the clock."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    model, settings = recipe.new_model(19).train(), recipe.defaults
-    rate, betas = settings["learning_rate"], (0.9, settings.get("adam_beta2", 0.999))
+    model, settings = (model or recipe.new_model(19)).train(), recipe.defaults
+    rate, betas = rate or settings["learning_rate"], (0.9, settings.get("adam_beta2", 0.999))
     optimizer = Muon(model, rate, settings["weight_decay"], betas=betas, fused=True)
     collator = recipe.collator(model, augment=True)
     start = time.process_time()

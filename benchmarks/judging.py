@@ -35,7 +35,7 @@ def main() -> None:
         agreed, error = (found * truth > 0)[clear].mean(), np.median(np.abs(found - truth))
         print(f"{name}: the same leader in {agreed:.1%}, median error {error:.2f} points")
         with load_player(name) as player:
-            for size in 9, 13, 19:
+            for size in [player.board_size] if player.board_size else (9, 13, 19):
                 usual, more = (
                     player.judge(Game(size=size, komi=k)).black_lead for k in (7.5, 17.5)
                 )

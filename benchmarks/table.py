@@ -16,7 +16,8 @@ from goformer import compare_players
 
 NETWORKS = ("plain-gpt", "goformer-19", "darkforest-19")
 SEARCHES = tuple(f"{network},playouts=1000" for network in NETWORKS)
-ROWS = (GNU_GO, "random", *NETWORKS, "darkforest-plus", *SEARCHES)  # Elo counts from the first
+DISTILLED = ("goformer-plus", "darkforest-plus")
+ROWS = (GNU_GO, "random", *NETWORKS, *DISTILLED, *SEARCHES)  # Elo counts from the first
 
 
 def main() -> None:
