@@ -17,6 +17,7 @@ from goformer.models.goformer import policy as policy_module
 from goformer.models.goformer.encoding import encode
 from goformer.models.goformer.recipe import GoFormerRecipe
 from goformer.models.goformer.regions import SHAPES, Regions, shapes_of
+from goformer.models.tiling import TiledConvolutions
 from goformer.players import load_policy
 from goformer.rules import Rules
 from goformer.testing import check_player
@@ -237,3 +238,12 @@ def test_a_new_head_changes_nothing_and_then_learns(labelled, tmp_path):
         for each in (grown, goformer.load_model(tmp_path / "new"))
     )
     assert after < 0.7 * before  # the board's share of the loss
+
+
+def test_a_game_in_which_the_player_never_moved_teaches_nothing():
+    model = GoFormerForCausalLM(GoFormerConfig(**SMALL, **HEAD)).train()
+    collator = GoFormerCollator(board_size=5, positions_per_game=9, player="Ann")
+    with TiledConvolutions():
+        loss = model(**collator([replace(GAME.upto(1), white="Ann")])).loss
+    loss.backward()
+    assert loss == 0 and not any(weight.grad.any() for weight in model.parameters())

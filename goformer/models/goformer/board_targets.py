@@ -12,7 +12,7 @@ from goformer.rules.symmetry import transform
 
 def board_targets(game: Game, counts: list[int], labels: Labels | None, symmetry: int) -> Arrays:
     """A row for the position after each of the rising `counts` of moves, for the side to move."""
-    planes = plus_inputs(game, counts)["planes"]
+    planes = plus_inputs(game, counts or [0])["planes"][: len(counts)]
     stones, one, two, three = planes[:, 1] + planes[:, 2], *planes[:, 3:6].swapaxes(0, 1)
     liberties = (4 * stones - 3 * one - 2 * two - three).astype(np.int8)
     ownership = np.full(liberties.shape, np.nan, np.float32)
