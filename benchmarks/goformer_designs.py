@@ -24,8 +24,6 @@ DESIGNS = {
     "no attention": "num_attention_layers=0",
     "no second look": "num_candidates=0",
     "board head": BOARD_HEAD,
-    "board head, no attention": f"{BOARD_HEAD},num_attention_layers=0",
-    "board head, no judging": f"{BOARD_HEAD},judges=false",
 }
 
 
@@ -52,7 +50,7 @@ def main() -> None:
     options.add_argument("dataset")
     options.add_argument("--designs", nargs="*", choices=DESIGNS, default=list(DESIGNS))
     options.add_argument("--models", nargs="+", default=[], help="Score these as they are.")
-    options.add_argument("--seconds", type=float, default=900)
+    options.add_argument("--seconds", type=float, default=600)
     arguments = options.parse_args()
     rows = load_dataset(arguments.dataset)
     for name in arguments.models:

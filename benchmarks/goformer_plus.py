@@ -34,6 +34,7 @@ class Round:
     sources: str
     training: Mapping[str, Any]
     ranks: int = 1  # processes of one thread each
+    alone: bool = False  # leave out the games of earlier rounds
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,15 @@ CPU = Preset(
         ),
         Round(
             "kgs pro kgs kgs pro pro kgs kgs pro kgs pro kgs pro kgs pro kgs own cnn rout own",
-            {"max_steps": 5200, "learning_rate": 0.002, "positions_per_game": 56},
+            {"max_steps": 2600, "learning_rate": 0.002, "positions_per_game": 56},
             ranks=2,
+        ),
+        Round(
+            "own rout own cnn kgs pro kgs pro own gap kgs pro kgs pro "
+            "cnn kgs pro kgs pro kgs pro kgs pro kgs",
+            {"max_steps": 5400, "learning_rate": 0.0015, "positions_per_game": 56},
+            ranks=2,
+            alone=True,
         ),
     ]
 )
@@ -109,12 +117,13 @@ def distil(preset: Preset, student: str = "goformer-19") -> str:
     credits = [line for source in HUMAN for line in dataset_metadata(source)["credits"]]
     parts: list[str] = []
     for number, plan in enumerate(preset.rounds, 1):
+        first = len(parts) if plan.alone else 0
         for source in plan.sources.split():
             parts.append(part(source, len(parts), student, preset))
         dataset, model = f"lessons-{number}", f"goformer-plus-{number}"
         if not Path(model, "config.json").exists():
             if not Path(dataset).exists():
-                build_dataset(parts, dataset, credit=credits)
+                build_dataset(parts[first:], dataset, credit=credits)
             options = {"init_from": student, "seed": number, "mark_skill": True}
             options |= {"max_eval_games": 0, **preset.training, **plan.training}
             train_on("goformer", plan.ranks, dataset, model, options)

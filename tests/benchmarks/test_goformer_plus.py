@@ -32,13 +32,14 @@ def test_a_preset_runs_at_a_tiny_size_and_resumes(name, script, monkeypatch, tmp
     preset = getattr(script, name)
     rounds = [
         replace(plan, sources=sources, ranks=1, training={**plan.training, **TINY})
-        for plan, sources in zip(preset.rounds, ["pro rout", "own"], strict=False)
+        for plan, sources in ((preset.rounds[0], "pro rout"), (preset.rounds[-1], "own"))
     ]
     tiny = replace(preset, rounds=rounds, games=2, teacher="darkforest-plus")
     student = script.distil(tiny, "./first")
     assert isinstance(load_player(student).policy, JudgingPolicy)
     assert all(game.winner for game in load_games("lesson-rout-1"))
     assert not any(game.winner for game in load_games("lesson-pro-0"))
+    assert any(game.winner for game in load_games("lessons-2")) == (name == "GPU")
     written = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     script.distil(tiny, "./first")
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == written
