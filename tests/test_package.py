@@ -74,6 +74,7 @@ def test_docstring_examples(path):
     "page",
     [
         ROOT / "README.md",
+        ROOT / "docs/goformer.md",
         ROOT / "docs/hub.md",
         ROOT / "docs/development.md",
         *sorted(ROOT.glob("model_cards/*.md")),
