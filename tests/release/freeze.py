@@ -11,8 +11,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from datasets import load_dataset
 
 import goformer
+from goformer.data.labels import Labels
 
 TESTS = Path(__file__).resolve().parents[1]
 RECORDS = ("plain", "handicap-in-root", "passes-and-territory", "euc-kr-declared", "bad-ko-retake")
@@ -32,14 +34,37 @@ CHECKPOINTS = {
     "patterns": ("patterns", {}),
     "ising": ("ising", {}),
 }
+BOARD_HEAD = f"{TRANSFORMER},num_board_blocks=1,board_width=8,region_width=2,judges=true"
+TAUGHT_CHECKPOINTS = {
+    "goformer-plus": ("goformer", {"config_overrides": BOARD_HEAD}),
+    "darkforest-plus": ("darkforest-plus", {"config_overrides": "num_blocks=1,hidden_size=8"}),
+    "staged-ising": ("staged-ising", {}),
+}
 
 
 def model_output(folder):
     """What a checkpoint makes of one position."""
     game = goformer.Game(size=5).play("C3", "C2", "B2", "D2", "D3", "B1")
-    if folder.name == "ising":
+    if folder.name.endswith("ising"):
         return goformer.predict_territory(game, folder).ownership.ravel()
-    return goformer.load_player(str(folder)).policy.probabilities([game])[0]
+    player = goformer.load_player(str(folder))
+    chances = player.policy.probabilities([game])[0]
+    if folder.name not in TAUGHT_CHECKPOINTS:
+        return chances
+    seen = player.judge(game)
+    return np.hstack([chances, seen.black_win_rate, seen.black_lead, seen.ownership.ravel()])
+
+
+def label_sums(dataset):
+    """A few numbers for each labelled game, which change if a column is misread."""
+    sums = {}
+    for split in load_dataset(dataset).values():
+        for row in split:
+            labels = Labels.from_row(row)
+            parts = labels.counts, labels.probabilities.argmax(1), labels.black_win_rates
+            parts += labels.black_leads, labels.ownership
+            sums[row["id"]] = [float(np.sum(part, dtype=float)) for part in parts]
+    return sums
 
 
 def write_dataset():
@@ -54,11 +79,19 @@ def write_dataset():
     return {game.id: game.to_dict() for game in goformer.load_games("dataset")}
 
 
+def write_labelled():
+    options = {"teacher": "darkforest-plus", "positions": 3, "workers": 1, "progress": False}
+    goformer.label_dataset("dataset", "labelled", **options)
+    return label_sums("labelled")
+
+
 def write_checkpoints():
     outputs = {}
-    for name, (recipe, options) in CHECKPOINTS.items():
-        folder = Path("checkpoints", name)
-        goformer.train(recipe, "dataset", folder, max_steps=20, save_strategy="no", **options)
+    for name, (recipe, options) in (CHECKPOINTS | TAUGHT_CHECKPOINTS).items():
+        folder, dataset = Path("checkpoints", name), "dataset"
+        if name in TAUGHT_CHECKPOINTS:
+            dataset = "labelled"
+        goformer.train(recipe, dataset, folder, max_steps=20, save_strategy="no", **options)
         outputs[name] = np.round(model_output(folder).astype(float), 7).tolist()
     return outputs
 
@@ -86,7 +119,8 @@ def freeze(folder):
     with contextlib.chdir(folder):  # so that no card or setting holds a path of this computer
         for name, describe in PARTS.items():
             save(name, describe())
-        for write in write_dataset, write_checkpoints, write_match, write_comparison:
+        writers = write_dataset, write_labelled, write_checkpoints, write_match, write_comparison
+        for write in writers:
             save(write.__name__.removeprefix("write_"), write())
     for lock in folder.rglob(".lock"):
         lock.unlink()

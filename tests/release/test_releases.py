@@ -18,7 +18,11 @@ FREEZE = runpy.run_path(str(HERE / "freeze.py"))
 SMALL = FREEZE["SMALL"]
 
 
-@pytest.fixture(params=sorted(path.parent.name for path in HERE.glob("*/expected")))
+def releases_with(folder):
+    return sorted(path.parent.name for path in HERE.glob(f"*/{folder}"))
+
+
+@pytest.fixture(params=releases_with("expected"))
 def expected(request, tmp_path, monkeypatch):
     """Works in a copy of a release's folder, and reads what that release recorded."""
     monkeypatch.chdir(shutil.copytree(HERE / request.param, tmp_path / "release"))
@@ -72,10 +76,15 @@ def test_the_dataset_opens_and_merges(expected):
     assert sum(datasets.load_dataset("dataset").num_rows.values()) == len(games)
 
 
-@pytest.mark.parametrize("name", FREEZE["CHECKPOINTS"])
-def test_a_checkpoint_gives_the_same_output(expected, name):
-    output = FREEZE["model_output"](Path("checkpoints", name))
-    assert output.tolist() == pytest.approx(expected("checkpoints")[name], rel=1e-3, abs=1e-6)
+@pytest.mark.parametrize("expected", releases_with("labelled"), indirect=True)
+def test_the_labels_read_the_same(expected):
+    assert_holds(FREEZE["label_sums"]("labelled"), expected("labelled"))
+
+
+def test_the_checkpoints_give_the_same_output(expected):
+    for folder in Path("checkpoints").iterdir():
+        recorded = pytest.approx(expected("checkpoints")[folder.name], rel=1e-3, abs=1e-6)
+        assert FREEZE["model_output"](folder).tolist() == recorded, folder
 
 
 def test_a_checkpoint_trains_on_with_the_dataset(expected):
