@@ -18,8 +18,8 @@ FREEZE = runpy.run_path(str(HERE / "freeze.py"))
 SMALL = FREEZE["SMALL"]
 
 
-def releases_with(folder):
-    return sorted(path.parent.name for path in HERE.glob(f"*/{folder}"))
+def releases_with(part):
+    return sorted(release.name for release in HERE.iterdir() if (release / part).exists())
 
 
 @pytest.fixture(params=releases_with("expected"))
@@ -76,15 +76,15 @@ def test_the_dataset_opens_and_merges(expected):
     assert sum(datasets.load_dataset("dataset").num_rows.values()) == len(games)
 
 
-@pytest.mark.parametrize("expected", releases_with("labelled"), indirect=True)
+@pytest.mark.parametrize("expected", releases_with("expected/labelled.json"), indirect=True)
 def test_the_labels_read_the_same(expected):
     assert_holds(FREEZE["label_sums"]("labelled"), expected("labelled"))
 
 
 def test_the_checkpoints_give_the_same_output(expected):
-    for folder in Path("checkpoints").iterdir():
-        recorded = pytest.approx(expected("checkpoints")[folder.name], rel=1e-3, abs=1e-6)
-        assert FREEZE["model_output"](folder).tolist() == recorded, folder
+    for name, recorded in expected("checkpoints").items():
+        output = FREEZE["model_output"](Path("checkpoints", name))
+        assert output.tolist() == pytest.approx(recorded, rel=1e-3, abs=1e-6), name
 
 
 def test_a_checkpoint_trains_on_with_the_dataset(expected):
