@@ -19,24 +19,41 @@ PREFIX = "py:"
 
 def find(text: str) -> Any:
     """The object that `py:module:NAME` or `py:file.py:NAME` names. This runs the user's code."""
-    source, _, name = text.removeprefix(PREFIX).rpartition(":")
-    if not source or not name.isidentifier():
-        raise GoformerError(f"{text}: write py:FILE.py:NAME or py:MODULE:NAME")
-    file = Path(source).expanduser()
-    is_file = file.suffix.lower() == ".py"
-    if is_file and not file.is_file():
-        raise GoformerError(f"{source}: no such file")
+    source, name = split(text)
+    file = file_of(source)
     with blaming(text):
         try:
-            module = _run(file.resolve(), file.read_bytes()) if is_file else import_module(source)
+            module = _run(file, file.read_bytes()) if file else import_module(source)
         except ModuleNotFoundError as error:
-            if is_file or not f"{source}.".startswith(f"{error.name}."):
+            if file or not f"{source}.".startswith(f"{error.name}."):
                 raise
-            hint = f"for a file, write py:{source}.py:{name}"
-            raise GoformerError(f"no module {source} is installed; {hint}") from None
+            raise no_module(source, name) from None
     if not hasattr(module, name):
         raise GoformerError(f"{source} has no {name}")
     return getattr(module, name)
+
+
+def split(text: str) -> tuple[str, str]:
+    """SOURCE and NAME."""
+    source, _, name = text.removeprefix(PREFIX).rpartition(":")
+    if not source or not name.isidentifier():
+        raise GoformerError(f"{text}: write py:FILE.py:NAME or py:MODULE:NAME")
+    return source, name
+
+
+def file_of(source: str) -> Path | None:
+    """The file that SOURCE names, unless it names a module."""
+    file = Path(source).expanduser()
+    if file.suffix.lower() != ".py":
+        return None
+    if not file.is_file():
+        raise GoformerError(f"{source}: no such file")
+    return file.resolve()
+
+
+def no_module(source: str, name: str) -> GoformerError:
+    hint = f"for a file, write py:{source}.py:{name}"
+    return GoformerError(f"no module {source} is installed; {hint}")
 
 
 @cache
