@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from goformer.errors import GoformerError, RecordError
 from goformer.records.game import TEXT_FIELDS, Game
+from goformer.records.terms import restated, with_likeliest
 from goformer.rules import Rules
 from goformer.rules.coordinates import all_moves, colors_of, point_array, points_of
 from goformer.rules.rule_sets import find_rules
@@ -47,7 +48,10 @@ COLUMNS = {
         pa.list_(pa.int8()),
         "each point's final owner, by index: +1 Black, -1 White, 0 neither",
     ),
-    "rules": (_TEXT, "chinese, japanese, korean, aga, new-zealand or tromp-taylor"),
+    "rules": (
+        _TEXT,
+        "chinese, japanese, korean, aga, new-zealand, ing, tromp-taylor, or KataGo's name for others",
+    ),
 }
 SCHEMA = pa.schema({name: kind for name, (kind, _) in COLUMNS.items()})
 GAME_COLUMNS = frozenset({"size", "moves", "colors", "setup_black", "setup_white"})  # the least
@@ -82,6 +86,7 @@ def arrow_row(game: Game) -> dict[str, Any]:
     if game.edits:
         cause = f"stones are put on or taken off after move {game.edits[0].after}"
         raise RecordError(f"{cause}, which a dataset cannot hold", "edited position")
+    game = restated(game)
     return {
         "id": game.id,
         "text": game.to_pgn(),
@@ -103,7 +108,7 @@ def from_row(row: Mapping[str, Any]) -> Game:
     """The game in a dataset's row."""
     moves, komi = all_moves(row["size"]), row.get("komi")
     texts: dict[str, Any] = {name: row.get(name) for name in TEXT_FIELDS}
-    return Game(
+    game = Game(
         size=row["size"],
         moves=tuple(
             [moves[c][point] for c, point in zip(row["colors"], row["moves"], strict=True)]
@@ -115,6 +120,7 @@ def from_row(row: Mapping[str, Any]) -> Game:
         ownership=tuple(row["ownership"]) if row.get("ownership") else None,
         **texts,
     )
+    return with_likeliest(game)
 
 
 def as_game(example: Game | Mapping[str, Any]) -> Game:

@@ -31,7 +31,7 @@ def play_game(black: Player, white: Player, start: Game | None = None) -> Game:
     they disagree they play on to capture them, and playouts then judge any that are left.
     """
     game = start or Game()
-    game = replace(game, komi=game.scoring_komi)
+    game = game.under(game.scoring_rules, game.scoring_komi)
     players = {Color.BLACK: black, Color.WHITE: white}
     limit = len(game.moves) + _MOVES_PER_POINT * game.size**2
     disputed = None

@@ -12,8 +12,9 @@
 |---|---|
 | 0–4 | which of the last five moves were passes |
 | 5 | komi, as own points ÷ 20 |
-| 6–10 | superko; positional (0.5) or situational (−0.5); suicide; territory; no points in seki |
-| 14, 18 | a pass ends play; how near the komi lies to one that allows a draw |
+| 6–9 | superko; positional (0.5) or situational (−0.5); suicide; territory |
+| 10–11 | no points in seki; a tax on each group |
+| 14, 17, 18 | a pass ends play; the button is there; how near the komi lies to one that allows a draw |
 
 The rest are zero: they stand for rules and phases that only KataGo plays.
 """
@@ -32,12 +33,13 @@ from goformer.rules import kernel, pass_index
 
 NUM_SETTINGS = 19
 KOMI, KOMI_UNIT = 5, 20.0
-_RULES, _PASS_ENDS, _KOMI_PARITY = slice(6, 11), 14, 18
+_RULES, _PASS_ENDS, _KOMI_PARITY = slice(6, 12), 14, 18
 _KO_RULES = {
     "simple": (_katago_planes.SIMPLE_KO, 0, 0),
     "positional": (_katago_planes.POSITIONAL, 1, 0.5),
     "situational": (_katago_planes.SITUATIONAL, 1, -0.5),
 }
+_BUTTON = 17
 _thread = threading.local()
 
 
@@ -74,7 +76,7 @@ def _fill_settings(game: Game, turns: np.ndarray, points: np.ndarray, settings: 
     while history < len(passed) and turns[-1 - history] != turns[-2 - history]:
         history += 1
     is_over = passed[:2] == [True, True]
-    if passed[:1] == [True] and by_area and (is_over or rules.name != "tromp-taylor"):
+    if passed[:1] == [True] and by_area and (is_over or rules.removes_dead):
         history = 0  # or the network would expect a count with the dead stones left on the board
     else:
         settings[_PASS_ENDS] = passed[:1] == [True]
@@ -84,7 +86,10 @@ def _fill_settings(game: Game, turns: np.ndarray, points: np.ndarray, settings: 
     komi = area_komi(game if len(points) == len(game.moves) else game.upto(len(points)))
     own = min(max(-komi if turns[-1] == kernel.BLACK else komi, -area - 20), area + 20)
     settings[KOMI] = own / KOMI_UNIT
-    settings[_RULES] = *_KO_RULES[rules.ko][1:], rules.suicide, not by_area, not by_area
+    taxes = rules.tax != "none", rules.tax == "all"
+    settings[_RULES] = *_KO_RULES[rules.ko][1:], rules.suicide, not by_area, *taxes
+    if rules.button:
+        settings[_BUTTON] = pass_index(game.size) not in points
     if by_area:  # a triangular wave that rises through zero at each komi that allows a draw
         settings[_KOMI_PARITY] = 0.5 - abs((own - area + 0.5) % 2 - 1)
     return history

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -9,11 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from goformer.errors import GoformerError
+from goformer.records.terms import DEFAULT_KOMI, HANDICAP_KOMI, Likeliest, Terms
 from goformer.rules import Board, Color, Count, Edit, Move, Rules, index_maps, to_index, to_vertex
 from goformer.rules.coordinates import colors_of, pass_index, point_array, points_of
 from goformer.rules.rule_sets import DEFAULT_RULES
 
-DEFAULT_KOMI = 7.5
+_MARGIN = re.compile(r"[BW]\+([0-9]+(?:\.[0-9]+)?)")
 _GROUPS = ("B", "W", "empty")  # the keys of setup stones and edits in a dict
 
 
@@ -37,6 +39,7 @@ class BaseGame:
     to_play: Color | None = field(default=None, compare=False, repr=False)
     rules: Rules | None = None
     edits: tuple[Edit, ...] = ()
+    likeliest: Likeliest | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.komi is not None and not math.isfinite(self.komi):
@@ -55,10 +58,28 @@ class BaseGame:
         return None
 
     @property
+    def margin(self) -> float | None:
+        """Black's lead in the recorded result, if the game was counted."""
+        if found := _MARGIN.fullmatch(self.result or ""):
+            return Color(found[0][0]).sign * float(found[1])
+        return 0.0 if self.result == "0" else None
+
+    @property
     def handicap(self) -> int:
-        """The number of setup stones if they are all Black's and White starts, and otherwise 0."""
-        starter = self.moves[0].color if self.moves else self.to_play
-        return 0 if self.setup_white or starter == Color.BLACK else len(self.setup_black)
+        """Black's setup stones, or first moves in a row, if White then plays one move.
+
+        Where White has setup stones, or moves twice too, the stones are a position, and this is 0.
+        """
+        if self.setup_white:
+            return 0
+        moves, played = self.moves, 0
+        if not self.setup_black:
+            while played < len(moves) and moves[played].color == Color.BLACK:
+                played += 1
+            if played < 2 or pass_index(self.size) in points_of(moves[:played]):
+                return 0
+        following = colors_of(moves[played : played + 2]) + (self.to_play or "")
+        return 0 if following.startswith(("B", "WW")) else played or len(self.setup_black)
 
     @property
     def turn(self) -> Color:
@@ -79,16 +100,33 @@ class BaseGame:
         return count
 
     @property
+    def first_to_pass(self) -> Color | None:
+        return next((Color(c) for c, point in self.moves if point == pass_index(self.size)), None)
+
+    @property
     def scoring_rules(self) -> Rules:
-        """`rules`, or Chinese rules if they are unknown."""
-        return self.rules or DEFAULT_RULES
+        """`rules`; or else a record's likeliest, or Chinese rules."""
+        return self.rules or (self.likeliest.rules if self.likeliest else DEFAULT_RULES)
 
     @property
     def scoring_komi(self) -> float:
-        """`komi`, or the usual one if it is unknown."""
+        """`komi`; or else a record's likeliest, or 7.5, or 0.5 with a handicap."""
         if self.komi is not None:
             return self.komi
-        return 0.5 if self.handicap else DEFAULT_KOMI
+        if self.likeliest:
+            return self.likeliest.komi
+        return HANDICAP_KOMI if self.handicap else DEFAULT_KOMI
+
+    @property
+    def terms(self) -> Terms:
+        """The rules, komi and handicap that every part of goformer goes by."""
+        assumed = tuple(name for name in ("rules", "komi") if getattr(self, name) is None)
+        return Terms(self.scoring_rules, self.scoring_komi, self.handicap, assumed)
+
+    def under(self, rules: Rules | str | None = None, komi: float | None = None) -> Self:
+        """This game with other rules or komi. `None` keeps its own."""
+        named = Rules.named(rules) if isinstance(rules, str) else rules
+        return replace(self, rules=named or self.rules, komi=self.komi if komi is None else komi)
 
     @property
     def id(self) -> str:
@@ -107,7 +145,7 @@ class BaseGame:
 
     def board(self) -> Board:
         """The final position. Raises `IllegalMoveError` if the moves cannot be played."""
-        board = Board(self.size, self.setup_black, self.setup_white, self.rules)
+        board = Board(self.size, self.setup_black, self.setup_white, self.scoring_rules)
         board.replay(self.moves, self.edits)
         if self.to_play:
             board.turn = self.to_play
@@ -115,6 +153,8 @@ class BaseGame:
 
     def count(self, dead: Iterable[int | str] = ()) -> Count:
         """Count the final position by `scoring_rules`, with the stones on `dead` taken off.
+
+        Under rules that remove no stones, as Tromp-Taylor's, they stay.
 
         >>> from goformer import Game
         >>> Game(size=3, komi=0.5).play("B2", "A1").count(dead=["A1"]).result
@@ -127,6 +167,7 @@ class BaseGame:
             komi=self.scoring_komi,
             handicap=self.handicap,
             captures=self._prisoners(),
+            first_to_pass=self.first_to_pass,
         )
 
     def _prisoners(self) -> dict[Color, int]:
@@ -235,6 +276,7 @@ class BaseGame:
             named = zip(_GROUPS, groups, strict=False)
             return {name: [to_vertex(point, self.size) for point in at] for name, at in named}
 
+        likely = self.likeliest
         return {
             "size": self.size,
             "komi": self.komi,
@@ -247,6 +289,7 @@ class BaseGame:
             "edits": [{"after": edit.after, **vertices(*edit[1:])} for edit in self.edits],
             "to_play": self.to_play and str(self.to_play),
             "ownership": self.ownership and list(self.ownership),
+            "likeliest": likely and {"rules": likely.rules.name, "komi": likely.komi},
         }
 
     @classmethod
@@ -258,8 +301,10 @@ class BaseGame:
             return [tuple(sorted(to_index(v, size) for v in groups.get(n, ()))) for n in _GROUPS]
 
         black, white, _ = indices(fields.get("setup", {}))
+        likely = fields.get("likeliest")
         return cls(
             size=size,
+            likeliest=likely and Likeliest(Rules.named(likely["rules"]), float(likely["komi"])),
             moves=tuple(Move(Color(c), to_index(v, size)) for c, v in fields.get("moves", ())),
             setup_black=black,
             setup_white=white,

@@ -3,8 +3,9 @@
 from typing import Self
 
 from goformer.records import _parsing, sgf_writer
-from goformer.records._base_game import DEFAULT_KOMI, TEXT_FIELDS, BaseGame, is_player
+from goformer.records._base_game import TEXT_FIELDS, BaseGame, is_player
 from goformer.records._formats import pgn
+from goformer.records.terms import DEFAULT_KOMI
 from goformer.rules.rule_sets import result_of
 
 __all__ = ["DEFAULT_KOMI", "TEXT_FIELDS", "Game", "is_player", "result_of"]
@@ -20,7 +21,7 @@ class Game(BaseGame):
     Attributes:
         moves: usually of alternating colours, but a side may move twice.
         setup_black, setup_white: indices of the stones that stand before the first move.
-        komi: `None` if the record gives none. Players then assume 7.5, or 0.5 with a handicap.
+        komi: `None` if the record gives none. `terms` has the komi that then counts.
         result: as in SGF (`B+R`, `W+6.5`, `B+`, `0`), or the record's words if they name no winner.
         black_rank, white_rank: `4k`, `2d` or `9p`, or the record's words if they name no rank.
         date: `YYYY`, `YYYY-MM` or `YYYY-MM-DD`.
@@ -28,6 +29,7 @@ class Game(BaseGame):
         to_play: the side to move after the last move, where that is not the usual one.
         rules: `None` if the record names none that are known.
         edits: stones put on or taken off between moves or after the last, in order.
+        likeliest: the rules and komi that a record's evidence points to, if it leaves one out.
     """
 
     def to_pgn(self) -> str:

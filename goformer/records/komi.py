@@ -14,6 +14,8 @@ def area_komi(game: Game) -> float:
     game = game.flattened()
     rules = game.scoring_rules
     komi = game.scoring_komi + rules.compensation(game.handicap)
+    if rules.button and (first := game.first_to_pass):
+        komi -= first.sign / 2
     if rules.scoring == "area":
         return komi
     colors, points = colors_of(game.moves), points_of(game.moves)

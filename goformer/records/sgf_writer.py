@@ -3,9 +3,10 @@
 from sgfmill import sgf
 
 from goformer.records._base_game import BaseGame
-from goformer.rules import Edit, Move, pass_index
+from goformer.records.terms import restated
+from goformer.rules import Edit, Move, Rules, pass_index
 
-_RULE_NAMES = {"aga": "AGA", "new-zealand": "NZ"}  # as FF[4] spells them
+_RULE_NAMES = {"aga": "AGA", "new-zealand": "NZ", "ing": "GOE"}  # as FF[4] spells them
 
 
 def write_sgf(game: BaseGame) -> str:
@@ -18,12 +19,12 @@ def serialise(tree: sgf.Sgf_game) -> str:
 
 def to_tree(game: BaseGame) -> sgf.Sgf_game:
     """An sgfmill game, to which comments and variations can be added."""
-    tree = sgf.Sgf_game(game.size)
+    game, tree = restated(game), sgf.Sgf_game(game.size)
     root = tree.get_root()
     properties = {
         "KM": game.komi,
-        "RU": game.rules and _RULE_NAMES.get(game.rules.name, game.rules.name.title()),
-        "HA": game.handicap if game.handicap >= 2 else None,
+        "RU": game.rules and _spelled(game.rules),
+        "HA": game.handicap if game.handicap >= 2 and game.setup_black else None,
         "RE": game.result,
         "PB": game.black,
         "PW": game.white,
@@ -47,6 +48,11 @@ def to_tree(game: BaseGame) -> sgf.Sgf_game:
         # FF[4] keeps moves and setup properties in separate nodes.
         (node.new_child() if node.get_move()[0] else node).set("PL", game.turn.lower())
     return tree
+
+
+def _spelled(rules: Rules) -> str:
+    """KataGo reads its own long names only in their own case."""
+    return _RULE_NAMES.get(rules.name, rules.name.title() if rules.name.islower() else rules.name)
 
 
 def _set_stones(node: sgf.Tree_node, edit: Edit, size: int) -> None:

@@ -1,10 +1,11 @@
 """The rule sets: how each counts a game, and which moves it forbids."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Count:
 
 @dataclass(frozen=True)
 class Rules:
-    """A rule set. `Rules.named` gives the six that are known.
+    """A rule set. `Rules.named` gives the seven named ones, and any of KataGo's.
 
     >>> rules = Rules.named("AGA")
     >>> rules.name, rules.scoring, rules.ko, rules.suicide, rules.compensation(handicap=4)
@@ -47,6 +48,10 @@ class Rules:
             and `situational` any earlier position with the same side to move.
         suicide: whether a move may capture its own chain. A lone stone never may.
         handicap_bonus: the points that White gets for N handicap stones.
+        tax: `seki` counts no eyes in seki, and `all` also takes two points from each living group.
+            By default `none` for area, and `seki` for territory.
+        button: whether the first side to pass gets half a point.
+        removes_dead: whether dead stones are taken off at the end. If not, they must be captured.
     """
 
     name: str
@@ -54,6 +59,13 @@ class Rules:
     ko: Literal["simple", "positional", "situational"]
     suicide: bool
     handicap_bonus: Literal["0", "N-1", "N"] = "0"
+    tax: Literal["none", "seki", "all"] | None = None
+    button: bool = False
+    removes_dead: bool = True
+
+    def __post_init__(self) -> None:
+        if self.tax is None:
+            object.__setattr__(self, "tax", "none" if self.scoring == "area" else "seki")
 
     @classmethod
     def named(cls, text: str) -> "Rules":
@@ -77,19 +89,31 @@ class Rules:
         komi: float = 0.0,
         handicap: int = 0,
         captures: Mapping[Color, int] | None = None,
+        first_to_pass: Color | None = None,
     ) -> Count:
         """Count a final position, given as `Board.stones` and `Board.captures` give it."""
         living = stones.copy()
-        living.flat[list(dead)] = 0
+        if self.removes_dead:
+            living.flat[list(dead)] = 0
         by_area = self.scoring == "area"
         owners = scoring.area_owners(living) if by_area else territory.owners(living, stones)
+        seki = np.zeros(stones.shape, dtype=bool)
+        if self.tax != ("none" if by_area else "seki"):
+            by_touch = scoring.area_owners(living)
+            seki = territory.in_seki(by_touch, living, stones)
+            eyes = seki & (living == 0)
+            owners[eyes] = by_touch[eyes] if self.tax == "none" else 0
 
         def points(color: Color) -> float:
             owned = owners == color.sign
+            extra = 0.5 * (self.button and color == first_to_pass)
+            if self.tax == "all":
+                groups = scoring.label_regions(scoring.area_owners(living))
+                extra -= 2 * len(np.unique(groups[(living == color.sign) & ~seki]))
             if by_area:
-                return float(owned.sum())
+                return float(owned.sum() + extra)
             prisoners = (stones - living == -color.sign).sum() + (captures or {}).get(color, 0)
-            return float((owned & (living == 0)).sum() + prisoners)
+            return float((owned & (living == 0)).sum() + prisoners + extra)
 
         extra = komi + self.compensation(handicap)
         return Count(points(Color.BLACK), points(Color.WHITE) + extra, owners)
@@ -101,33 +125,113 @@ class Rules:
 # Chinese rules as KGS and OGS enforce them. They also serve where no rules are named.
 DEFAULT_RULES = Rules("chinese", "area", "positional", suicide=False, handicap_bonus="N")
 
-# Each rule set's spellings in lower case and without punctuation. KataGo writes the long ones.
+_JAPANESE = Rules("japanese", "territory", "simple", suicide=False)
+_AGA = Rules("aga", "area", "situational", suicide=False, handicap_bonus="N-1")
+_TROMP_TAYLOR = Rules("tromp-taylor", "area", "positional", suicide=True, removes_dead=False)
+
+# Each rule set's spellings, in lower case and without punctuation.
 _SPELLINGS = {
     DEFAULT_RULES: "chinese china ch cn chn zh chinesekgs chineseogs 中国 中國 중국",
-    Rules("japanese", "territory", "simple", suicide=False): (
-        "japanese japan jp jpn ja 日本 일본 kosimplescoreterritorytaxsekisui0"
-    ),
-    Rules(
-        "korean", "territory", "simple", suicide=False
-    ): "korean korea kr kor 韩国 韓國 韓国 한국",
-    Rules("aga", "area", "situational", suicide=False, handicap_bonus="N-1"): (
-        "aga agaarea american bga french"
-    ),
-    Rules("new-zealand", "area", "situational", suicide=True): (
-        "newzealand nz kosituationalscoreareataxnonesui1"
-    ),
-    Rules("tromp-taylor", "area", "positional", suicide=True): (
-        "tromptaylor tt kopositionalscoreareataxnonesui1"
-    ),
+    _JAPANESE: "japanese japan jp jpn ja 日本 일본",
+    replace(_JAPANESE, name="korean"): "korean korea kr kor 韩国 韓國 韓国 한국",
+    _AGA: "aga agaarea american bga french",
+    Rules("new-zealand", "area", "situational", suicide=True): "newzealand nz",
+    replace(_TROMP_TAYLOR, name="ing", removes_dead=True): "ing goe inggoe ingsst 应氏 應氏",
+    _TROMP_TAYLOR: "tromptaylor tt",
 }
 _BY_SPELLING = {word: rules for rules, words in _SPELLINGS.items() for word in words.split()}
 _NO_PART_OF_A_NAME = re.compile(r"[\W_]|rules?|规则|規則|ルール|규칙|룰")
+
+# KataGo's settings: each one's key in JSON, its key in a long name, and its values.
+_FLAG = ("0", "1")
+_SETTINGS = {
+    "ko": ("ko", ("SIMPLE", "POSITIONAL", "SITUATIONAL")),
+    "scoring": ("score", ("AREA", "TERRITORY")),
+    "tax": ("tax", ("NONE", "SEKI", "ALL")),
+    "suicide": ("sui", _FLAG),
+    "hasButton": ("button", _FLAG),
+    "whiteHandicapBonus": ("whb", ("0", "N-1", "N")),
+    "friendlyPassOk": ("fpok", _FLAG),
+}
+_IN_A_LONG_NAME = re.compile(
+    "(?i)komi[-0-9.]+|"
+    + "|".join(
+        f"(?:{key}|{short}) ?(?P<{key}>{'|'.join(values)})"
+        for key, (short, values) in _SETTINGS.items()
+    )
+)
+_KATAGO_NAMES = {
+    "stonescoring": "koSIMPLEscoreAREAtaxALLsui0",
+    "ancientarea": "koSIMPLEscoreAREAtaxALLsui0",
+    "ancientterritory": "koSIMPLEscoreTERRITORYtaxALLsui0",
+    "agabutton": "koSITUATIONALscoreAREAtaxNONEsui0button1whbN-1",
+}
 
 
 @lru_cache(maxsize=256)
 def find_rules(text: str) -> Rules | None:
     """Like `Rules.named`, but `None` for an unknown name."""
-    return _BY_SPELLING.get(_NO_PART_OF_A_NAME.sub("", text[:100].casefold()))
+    text = text[:400].strip()
+    word = _NO_PART_OF_A_NAME.sub("", text.casefold())
+    if word in _BY_SPELLING or not word:
+        return _BY_SPELLING.get(word)
+    text = _KATAGO_NAMES.get(word, text)
+    try:
+        if text.startswith("{"):
+            return from_katago(json.loads(text))
+        if not _IN_A_LONG_NAME.sub("", text).strip():
+            parts = _IN_A_LONG_NAME.finditer(text)
+            return from_katago({p.lastgroup: p[p.lastgroup] for p in parts if p.lastgroup})
+    except (ValueError, GoformerError):
+        pass
+    return None
+
+
+def to_katago(rules: Rules) -> dict[str, str | bool]:
+    """The JSON of KataGo's protocols, which other engines and GUIs have taken up."""
+    return {
+        "ko": rules.ko.upper(),
+        "scoring": rules.scoring.upper(),
+        "tax": str(rules.tax).upper(),
+        "suicide": rules.suicide,
+        "hasButton": rules.button,
+        "whiteHandicapBonus": rules.handicap_bonus,
+        "friendlyPassOk": rules.scoring == "area" and rules.removes_dead,
+    }
+
+
+def from_katago(settings: Any) -> Rules:
+    """The rules that KataGo's JSON describes. What it leaves out is as in Tromp-Taylor's."""
+    if not isinstance(settings, dict):
+        raise GoformerError("rules are a name or a JSON object")
+    given = {"ko": "POSITIONAL", "scoring": "AREA", "suicide": "1", "whiteHandicapBonus": "0"}
+    for key, value in settings.items():
+        key = "scoring" if key == "score" else key
+        given[key] = str(int(value) if isinstance(value, bool) else value).upper()
+        if key != "komi" and (key not in _SETTINGS or given[key] not in _SETTINGS[key][1]):
+            raise GoformerError(f"{key[:30]} {str(value)[:30]} is no rule that goformer knows")
+    words: dict[str, Any] = {k: given[k].lower() for k in ("ko", "scoring", "tax") if k in given}
+    bonus: Any = given["whiteHandicapBonus"]
+    rules = Rules(
+        _TROMP_TAYLOR.name,
+        **words,
+        suicide=given["suicide"] == "1",
+        handicap_bonus=bonus,
+        button=given.get("hasButton") == "1",
+        removes_dead=False,
+    )
+    # GUIs and older KataGos never say whether passes are friendly, and mean the usual thing.
+    is_friendly = given.get("friendlyPassOk", str(int(rules != _TROMP_TAYLOR))) == "1"
+    rules = replace(rules, removes_dead=is_friendly or rules.scoring == "territory")
+    if replace(rules, name=DEFAULT_RULES.name) == replace(DEFAULT_RULES, ko="simple"):
+        return DEFAULT_RULES  # as KataGo spells out `chinese`
+    named = (known for known in _SPELLINGS if known == replace(rules, name=known.name))
+    return next(named, None) or replace(rules, name=_long_name(rules))
+
+
+def _long_name(rules: Rules) -> str:
+    values = {k: int(v) if isinstance(v, bool) else v for k, v in to_katago(rules).items()}
+    return "".join(f"{short}{values[key]}" for key, (short, _) in _SETTINGS.items())
 
 
 def result_of(score: float) -> str:

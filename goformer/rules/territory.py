@@ -14,7 +14,7 @@ _LARGEST_ONE_EYE = 6  # the most points that the opponent's stones can reduce to
 def owners(living: np.ndarray, stones: np.ndarray) -> np.ndarray:
     """Each side's `living` stones and its territory. `stones` still holds the dead ones."""
     owned = area_owners(living)
-    seki = _in_seki(owned, living, stones)
+    seki = in_seki(owned, living, stones)
     board = living.copy()
     while _fill_one_point(board, owned, seki):
         pass
@@ -22,7 +22,22 @@ def owners(living: np.ndarray, stones: np.ndarray) -> np.ndarray:
     return owned
 
 
-def _in_seki(owned: np.ndarray, living: np.ndarray, stones: np.ndarray) -> np.ndarray:
+def has_open_points(stones: np.ndarray) -> bool:
+    """Whether a finished game's board has neutral points, going by eyes alone for what is dead."""
+    living = stones.copy()
+    while True:
+        owned = area_owners(living)
+        eyeless = [
+            group & (living == sign)
+            for sign in (1, -1)
+            for group in _without_two_eyes(sign, owned, living, stones)
+        ]
+        if not eyeless:
+            return not owned.all()
+        living[min(eyeless, key=np.count_nonzero)] = 0  # which may give its neighbour eyes
+
+
+def in_seki(owned: np.ndarray, living: np.ndarray, stones: np.ndarray) -> np.ndarray:
     """The groups without two eyes that touch another such group, with their eyes."""
     black, white = (_without_two_eyes(sign, owned, living, stones) for sign in (1, -1))
     seki = np.zeros(owned.shape, dtype=bool)

@@ -6,6 +6,7 @@ from goformer.errors import RecordError
 from goformer.records import fields
 from goformer.records._base_game import BaseGame
 from goformer.records.limits import check_moves
+from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Move, handicap_points, pass_index
 
 START = re.compile(r"\\HS[ \t]*$", re.MULTILINE)
@@ -46,7 +47,7 @@ def read_gib(text: str) -> BaseGame:
         check_moves(len(moves))
     black, black_rank = _player(header.get("GAMEBLACKNAME") or tag.get("M", ""))
     white, white_rank = _player(header.get("GAMEWHITENAME") or tag.get("I", ""))
-    return BaseGame(
+    game = BaseGame(
         moves=tuple(moves),
         setup_black=setup,
         komi=int(info["GONGJE"]) / 10 if "GONGJE" in info else None,
@@ -58,6 +59,7 @@ def read_gib(text: str) -> BaseGame:
         date=fields.read_date(header.get("GAMEDATE", ""))
         or fields.read_date(tag.get("C", "").replace(":", "-")),
     )
+    return with_likeliest(game, "Tygem")
 
 
 def _stone(line: str, number: int) -> Move:

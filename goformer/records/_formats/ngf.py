@@ -9,6 +9,7 @@ from goformer.records._base_game import BaseGame
 from goformer.records._formats.gib import tygem_handicap
 from goformer.records._formats.sgf import read_size
 from goformer.records.limits import check_moves
+from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Move, pass_index
 
 MOVE_LINE = re.compile(r"(?m)^[ \t]*+PM[A-Z]{2}([BW])([A-Z@])([A-Z@])")
@@ -57,7 +58,7 @@ def read_ngf(text: str) -> BaseGame:
     comment = re.search(r"IDB\[\d+\](.*)", text[start:])
     result = (comment[1].split("[")[0] if comment else "") if old else header[_RESULT_LINE]
     (black, black_rank), (white, white_rank) = _player(field["black"]), _player(field["white"])
-    return BaseGame(
+    game = BaseGame(
         size=size,
         moves=tuple(_move(number, size, *move) for number, move in enumerate(found, 1)),
         setup_black=tygem_handicap(size, handicap),
@@ -69,6 +70,7 @@ def read_ngf(text: str) -> BaseGame:
         white_rank=white_rank,
         date=fields.read_date(field["date"]),
     )
+    return with_likeliest(game, "WBaduk")
 
 
 def _move(number: int, size: int, color: str, x: str, y: str) -> Move:

@@ -12,6 +12,7 @@ from goformer.errors import RecordError
 from goformer.records import fields
 from goformer.records._base_game import BaseGame
 from goformer.records.sgf_scanner import MainLine, QuickLine, scan_into
+from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Edit, Move, pass_index
 from goformer.rules.coordinates import MAX_SIZE, MIN_SIZE, all_moves, moves_of
 from goformer.rules.rule_sets import find_rules
@@ -57,13 +58,17 @@ def read_line(line: MainLine) -> BaseGame:
         edits = [edit._replace(after=max(edit.after - taken, 0)) for edit in edits]
     turns = [side for after, name, side in line.setup if (after, name) == (line._count, "PL")]
     is_fox = any("foxwq" in program for program in line.properties.get("AP", ()))
-    return BaseGame(
+    komi = fields.read_komi(text("KM", "KO"), is_fox)  # KO and RD are Nihon Ki-in's
+    is_even = text("HA") != "1"
+    if is_fox and komi == 0 and is_even and not black:  # Fox writes this for games that had komi
+        komi = None
+    game = BaseGame(
         size=size,
         moves=moves,
         setup_black=black,
         setup_white=white,
         edits=tuple(edits),
-        komi=fields.read_komi(text("KM", "KO"), is_fox),  # KO and RD are Nihon Ki-in's
+        komi=komi,
         rules=find_rules(text("RU")),
         result=fields.read_result(text("RE")),
         black=text("PB") or None,
@@ -73,6 +78,7 @@ def read_line(line: MainLine) -> BaseGame:
         date=fields.read_date(text("DT", "RD")),
         to_play=_SIDES.get(turns[-1].upper()) if turns else None,
     )
+    return with_likeliest(game, "foxwq" if is_fox else text("PC", "EV"), is_even)
 
 
 def escape(text: str) -> str:

@@ -7,6 +7,7 @@ from goformer.records import fields
 from goformer.records._base_game import BaseGame
 from goformer.records._formats.sgf import handicap_from_moves, read_size
 from goformer.records.limits import check_moves
+from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Move, pass_index
 from goformer.rules.rule_sets import find_rules
 
@@ -36,7 +37,7 @@ def read_ugf(text: str) -> BaseGame:
     (black_name, black_rank), (white_name, white_rank) = (
         _player(header.get(f"player{side}") or header.get(f"{side}memb1", "")) for side in "bw"
     )
-    return BaseGame(
+    game = BaseGame(
         size=size,
         moves=moves,
         setup_black=black,
@@ -50,6 +51,7 @@ def read_ugf(text: str) -> BaseGame:
         white_rank=white_rank,
         date=fields.read_date(header.get("date", "")),
     )
+    return with_likeliest(game, header.get("place") or "Pandanet")
 
 
 def _stones(data: str, size: int, from_top: bool) -> tuple[list[Move], tuple[Move, ...]]:
