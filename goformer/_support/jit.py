@@ -1,6 +1,10 @@
 """The Numba settings that all compiled code shares."""
 
+import os
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,8 +17,27 @@ _LEAN: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wr
 
 
 def compiled(function: F) -> F:
-    """Compile a function that Python calls, and keep the machine code on disk."""
-    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    """Compile a function that Python calls, and keep the machine code on disk if it can."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        try:
+            dispatcher.enable_caching()
+        except RuntimeError:  # neither the package's folder nor the user's home can be written
+            with suppress(OSError, RuntimeError):
+                numba.config.CACHE_DIR = _private_folder()
+                dispatcher.enable_caching()
+    return cast(F, dispatcher)
+
+
+def _private_folder() -> str:
+    """A temporary folder that outlasts the process. The cache is code, so no one else may write."""
+    user = os.getuid() if hasattr(os, "getuid") else None  # on Windows, each has their own anyway
+    folder = Path(tempfile.gettempdir(), f"goformer-numba-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if user is not None and (status.st_uid != user or status.st_mode & 0o022):
+        raise PermissionError(folder)
+    return str(folder)
 
 
 def helper(function: F) -> F:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import threading
 from collections import deque
@@ -17,8 +18,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def available_cores() -> int:
-    return int(cpu_count())
+def available_cores(physical: bool = False) -> int:
+    """Those that this process may use, by its CPU affinity and its container's quota."""
+    return int(cpu_count(only_physical_cores=physical))
+
+
+def worker_number() -> int | None:
+    """In a worker, its number. Those of one pool follow one another."""
+    found = re.fullmatch(r"LokyProcess-(?:\d+:)*(\d+)", multiprocessing.current_process().name)
+    return int(found[1]) if found else None
 
 
 def _start_worker(prepare: Callable[[], None] | None) -> None:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from goformer.errors import ModelError
 
@@ -18,6 +18,13 @@ _PLAYING_EXAMPLE = """from goformer import Game, load_player
 
 player = load_player({name})
 print(player.suggest(Game(size={size}).play("{move}"))[:3])"""
+
+
+class Terms(NamedTuple):
+    """Whose a network is, for a card."""
+
+    credits: tuple[str, ...] = ()
+    license: str = "unknown"  # a Hub licence id
 
 
 class ModelKind(ABC):
@@ -80,8 +87,16 @@ class ModelKind(ABC):
         """The tokenizer or feature extractor that is saved with `model`, if it has one."""
         return None
 
+    def knows_file(self, file: Path) -> bool:
+        """Whether the content of a file, whatever its name, is for `read_file`."""
+        return False
+
+    def file_terms(self, file: Path) -> Terms:
+        """The credits and licence that go with the model in a file."""
+        return Terms()
+
     def read_file(self, file: Path) -> "PreTrainedModel":
-        """The model in a file that has one of `file_suffixes`."""
+        """The model in a file that has one of `file_suffixes`, or that `knows_file`."""
         raise ModelError(f"{file} is not a folder")
 
     def policy(self, model: Any, **options: Any) -> "Policy":
@@ -92,7 +107,7 @@ class ModelKind(ABC):
         """How a checkpoint's folder, or a file, plays. Override this to play without torch.
 
         Args:
-            device: as the user gave it; `None` asks for the best one present.
+            device: as the user gave it; `None` asks for CUDA where present, and else the CPU.
         """
         from goformer.models.loading import load_model
 

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from safetensors import SafetensorError
 from transformers import PreTrainedModel
@@ -17,6 +16,7 @@ from goformer._support.files import StrPath
 from goformer._support.hub import parse_hub_id
 from goformer.errors import ModelError, first_line
 from goformer.models.adapters import adapter_base, is_adapter, merge_adapter
+from goformer.models.devices import choose_device
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
 from goformer.models.registry import all_kinds
@@ -60,7 +60,7 @@ def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedMo
     that saved it, if that is imported.
 
     If `kinds` are given, such as `darkforest`, models of other kinds are refused.
-    The device `auto` is CUDA or MPS where present.
+    The device `auto` is CUDA where present, and else the CPU.
     """
     loaded, unused = read_model(model, *kinds)
     if unused:
@@ -70,9 +70,8 @@ def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedMo
             f"to keep them, import {saved} first or use its from_pretrained",
             stacklevel=2,
         )
-    present = torch.accelerator.current_accelerator(check_available=True)
     try:
-        return loaded.to(present or "cpu" if device == "auto" else device)
+        return loaded.to(choose_device(device))
     except (RuntimeError, AssertionError) as error:
         raise ModelError(f"device {device} cannot be used: {first_line(error)}") from None
 

@@ -16,8 +16,8 @@ from goformer.models.registry import kind_of_file, kind_of_type
 def locate(model: StrPath, *kinds: str) -> tuple[Path, ModelKind]:
     """The folder and kind of a bundled name, a folder or `owner/name[@revision]` on the Hub.
 
-    A file that a kind claims by its suffix is returned in place of a folder. If `kinds` are
-    given, a model of any other kind is refused. An adapter is of its base model's kind.
+    A file that a kind claims by its suffix or content is returned in place of a folder. If `kinds`
+    are given, a model of any other kind is refused. An adapter is of its base model's kind.
     """
     return _locate(model, kinds, ())
 

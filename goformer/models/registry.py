@@ -1,9 +1,11 @@
 """The kinds of model that this process knows."""
 
+import os
 import re
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from goformer.errors import ModelError
 from goformer.models.kind import ModelKind
@@ -66,7 +68,10 @@ def kind_of_type(model_type: object) -> ModelKind:
 
 
 def kind_of_file(name: str) -> ModelKind | None:
-    """The longest suffix wins, so that `.txt` leaves room for `.mine.txt`."""
+    """The longest suffix wins, so that `.txt` leaves room for `.mine.txt`. Then content."""
     kinds = {suffix: kind for kind in all_kinds() for suffix in kind.file_suffixes}
     fitting = [suffix for suffix in kinds if name.lower().endswith(suffix)]
-    return kinds[max(fitting, key=len)] if fitting else None
+    if fitting:
+        return kinds[max(fitting, key=len)]
+    knowing = (kind for kind in all_kinds() if os.path.isfile(name) and kind.knows_file(Path(name)))
+    return next(knowing, None)

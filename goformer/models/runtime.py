@@ -1,7 +1,6 @@
 """Running a convolutional network on arrays: by onnxruntime on a CPU, and by torch elsewhere."""
 
 import contextlib
-import hashlib
 import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -17,8 +16,11 @@ from safetensors.numpy import load_file
 from goformer import _support
 from goformer._checkpoints import read_config
 from goformer._support.files import replacing
+from goformer._support.jobs import digest, files_digest
+from goformer._support.workers import available_cores
 from goformer.errors import ModelError, first_line
 from goformer.features.replay import Arrays
+from goformer.models.devices import choose_device
 from goformer.records import Game
 from goformer.rules import Rules, pass_index
 
@@ -46,6 +48,8 @@ _TILED_SIZE = 19
 
 def read_weights(folder: Path) -> tuple[dict[str, Any], Arrays]:
     """A checkpoint's config and weights, without torch."""
+    import ml_dtypes  # noqa: F401  (it gives numpy bfloat16)
+
     try:
         weights = load_file(folder / "model.safetensors")
     except (OSError, TypeError, SafetensorError) as error:
@@ -78,18 +82,24 @@ class OnnxNetwork:
         return run
 
     def _cached_runner(self, precision: Precision, tiled_size: int = 0) -> Runner:
-        """The graph is written once, and then kept in the Hugging Face cache."""
+        """The graph is written once, and then kept in the Hugging Face cache.
+
+        Its digest lies beside it, since onnxruntime cannot tell damaged weights from others.
+        """
         from huggingface_hub.constants import HF_ASSETS_CACHE
 
         cached = Path(
             HF_ASSETS_CACHE, "goformer", f"{self._digest()}-{precision}-{tiled_size}.onnx"
         )
+        check = cached.with_suffix(".digest")
         with contextlib.suppress(OSError, ModelError):
-            return self._start(cached.read_bytes())
+            if check.read_bytes() == digest(graph := cached.read_bytes()).encode():
+                return self._start(graph)
         graph = self.graph(precision, tiled_size)
         runner = self._start(graph)
-        with contextlib.suppress(OSError), replacing(cached) as scratch:
-            scratch.write_bytes(graph)
+        for file, content in (cached, graph), (check, digest(graph).encode()):
+            with contextlib.suppress(OSError), replacing(file) as scratch:
+                scratch.write_bytes(content)
         return runner
 
     def graph(self, precision: Precision = "float32", tiled_size: int = 0) -> bytes:
@@ -126,20 +136,18 @@ class OnnxNetwork:
         """Changes with the weights, and with the code that writes the graph."""
         files = [self.path / "config.json", self.path / "model.safetensors"]
         sources = map(Path, (inspect.getfile(self.write), inspect.getfile(self.read), __file__))
-        digest = hashlib.sha256()
-        for file in [*([self.path] if self.path.is_file() else files), *sources, *_WRITERS]:
-            with contextlib.suppress(OSError), open(file, "rb") as stream:  # `read` names a fault
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
-        return digest.hexdigest()[:32]
+        return files_digest([*([self.path] if self.path.is_file() else files), *sources, *_WRITERS])
 
     def _start(self, graph: bytes) -> Runner:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         threads = os.environ.get("OMP_NUM_THREADS", "")  # as for torch; workers set it to 1
-        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+        asked = int(threads) if threads.isdecimal() else 0
+        # Left to itself, it pins a thread to every core of the machine, whatever our affinity.
+        options.intra_op_num_threads = asked or available_cores(physical=True)
         options.log_severity_level = 4
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with self._blaming_the_model():
             session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         names = [output.name for output in session.get_outputs()]
@@ -191,9 +199,4 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 
 def is_cpu(device: str | None) -> bool:
-    """Only `auto` has to import torch to tell."""
-    if device != "auto":
-        return device in (None, "cpu")
-    import torch
-
-    return torch.accelerator.current_accelerator(check_available=True) is None
+    return choose_device(device) == "cpu"

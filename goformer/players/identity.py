@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import pairwise
@@ -12,14 +11,11 @@ from pathlib import Path
 
 from goformer._support.files import StrPath
 from goformer._support.jobs import digest, files_digest
-from goformer._support.process import find_program
-from goformer.errors import GoformerError
-from goformer.models.adapters import adapter_base, is_adapter
-from goformer.models.locating import locate
+from goformer.models.identity import model_identity, stored_identity
 from goformer.players import _own_code
+from goformer.players.gtp_player import GtpPlayer
 from goformer.players.loading import parse_player
 
-_MODEL_FILES = ("*config.json", "tokenizer.json", "*.safetensors")
 _WEIGHTS = (".safetensors", ".pt", ".pth", ".ckpt", ".onnx", ".npy", ".npz", ".bin", ".bin.gz")
 # An engine's log is named like its network, but changes as it plays.
 _WRITTEN = re.compile(r"-[lo]|(-*|.*[-_])(log|out)(put)?([-_]?(file|dir|path))?|.*\.log", re.I)
@@ -34,9 +30,9 @@ def player_identity(player: StrPath) -> str:
     """
     text = os.fspath(player)
     if isinstance(player, str) and text.startswith("gtp:"):
-        return digest(_engine(text.removeprefix("gtp:")))
+        return engine_identity(GtpPlayer(text.removeprefix("gtp:")))  # which starts nothing yet
     if not isinstance(player, str):
-        return _model(player)
+        return model_identity(player)
     head, *written = text.split(",")
     if text.startswith(_own_code.PREFIX):
         options = dict(word.strip().partition("=")[::2] for word in written)
@@ -44,22 +40,10 @@ def player_identity(player: StrPath) -> str:
         return digest([_code(head.strip()), named])
     model, given = parse_player(text)
     if given.get("patterns"):
-        given["patterns"] = _model(given["patterns"])
+        given["patterns"] = model_identity(given["patterns"])
     given.pop("device", None)
-    own = model if model == "random" else _model(model)
+    own = model if model == "random" else model_identity(model)
     return digest([own, given]) if given else own
-
-
-def _model(model: StrPath) -> str:
-    path = locate(model)[0]
-    own = _stored(path)
-    return digest([own, _model(adapter_base(path))]) if is_adapter(path) else own
-
-
-def _stored(path: Path) -> str:
-    if not path.is_dir():
-        return files_digest([path])
-    return files_digest(file for pattern in _MODEL_FILES for file in sorted(path.glob(pattern)))
 
 
 def _is_checkpoint(name: str) -> bool:
@@ -71,23 +55,20 @@ def _option(name: str, value: str) -> str:
     path = os.path.expanduser(value)
     if _WRITTEN.fullmatch(name) or _WRITTEN.fullmatch(value):
         return value
-    return _stored(Path(path)) if os.path.isfile(path) or _is_checkpoint(path) else value
+    return stored_identity(Path(path)) if os.path.isfile(path) or _is_checkpoint(path) else value
 
 
-def _engine(command: str) -> list[str]:
-    try:
-        program, *words = (word.strip('"') for word in shlex.split(command, posix=os.name != "nt"))
-    except ValueError:
-        raise GoformerError(f"gtp:{command} is not a command line") from None
-    parts = ["", *(part for word in words for part in re.split("[=,]", word))]
-    return [_stored(Path(find_program(program))), *(_option(*pair) for pair in pairwise(parts))]
+def engine_identity(engine: GtpPlayer) -> str:
+    parts = ["", *(part for word in engine._arguments for part in re.split("[=,]", word))]
+    named = [_option(*pair) for pair in pairwise(parts)]
+    return digest([stored_identity(Path(engine._program)), *named])
 
 
 def _code(text: str) -> list[str]:
     source, name = _own_code.split(text)
     with _own_code.blaming(text):
         files = _source_files(source, name)
-        weights = [_stored(path) for file in files for path in _named_weights(file)]
+        weights = [stored_identity(path) for file in files for path in _named_weights(file)]
     return [name, files_digest(files), *weights]
 
 

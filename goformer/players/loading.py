@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_h
 from goformer._support.files import StrPath
 from goformer.errors import GoformerError, ModelError
 from goformer.models.adapters import is_adapter
+from goformer.models.identity import model_identity
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
 from goformer.models.registry import all_kinds, kind_of_type
@@ -21,6 +22,7 @@ from goformer.search import PlayoutPolicy
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
+LOADED_FROM = "_loaded_from"  # the attribute of a policy that holds its MODEL's identity
 _HINTS = get_type_hints(PlayerOptions)
 _GENERAL = {field.name: _HINTS[field.name] for field in fields(PlayerOptions)}
 _SHARED = _GENERAL | {"patterns": str, "device": str}
@@ -110,7 +112,7 @@ def load_policy(
     device: str | None = None,
     **options: Any,
 ) -> Policy:
-    """A MODEL's policy. A network that is loaded here goes to `device`, or the best one present.
+    """A MODEL's policy. A network that is loaded here goes to `device`; by default CUDA or the CPU.
 
     `rank` and `options` are the kind's own.
     """
@@ -121,7 +123,12 @@ def load_policy(
         path, kind = locate(model, *_playing_kinds())
         # An adapter has to be merged by torch, which the base class does.
         loader = ModelKind.load_policy if is_adapter(path) else type(kind).load_policy
-        return loader(kind, path, device, **_own_options(kind, options))
+        own = _own_options(kind, options)
+        is_for_cpu = own.get("precision") == "int8" and device in (None, "auto")
+        policy = loader(kind, path, "cpu" if is_for_cpu else device, **own)
+        # A graph's weights cannot be read back from memory, and the files may be replaced.
+        vars(policy)[LOADED_FROM] = f"{model_identity(path)} {sorted(own.items())}"
+        return policy
     kind = kind_of_type(model.config.model_type)
     return kind.policy(model, **_own_options(kind, options))
 

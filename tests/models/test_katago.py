@@ -10,7 +10,7 @@ from katago_files import raw_output, start_katago, write_network
 from transformers import AutoFeatureExtractor, AutoModel
 
 import goformer
-from goformer import KataGoFeatureExtractor, KataGoModel, Rules, load_model, load_player
+from goformer import Game, KataGoFeatureExtractor, KataGoModel, Rules, load_model, load_player
 from goformer.errors import ModelError
 from goformer.testing import check_player
 
@@ -108,7 +108,7 @@ def damaged(tmp_path):
         "empty": (b"", "is empty"),
         "cut-archive": (gzip.compress(whole)[:3000], "cut short"),
         "cut-inside": (gzip.compress(whole[:-30]), "cut short"),
-        "web-page": (b"<html>Not found</html>", "no KataGo network"),
+        "web-page": (b"<html>Not found</html>", "not a KataGo network"),
         "leela": (gzip.compress(b"1\n0.25 -0.5 0.125\n"), "not a KataGo network"),
         "old": (gzip.compress(whole.replace(b"\n8\n", b"\n5\n", 1)), "version 5"),
         "new": (gzip.compress(whole.replace(b"\n8\n", b"\n17\n", 1)), "version 17"),
@@ -127,3 +127,12 @@ def test_a_bad_file_gets_one_line(cli, tmp_path):
         with pytest.raises(ModelError, match=cause):
             KataGoModel.from_katago(file)
     assert "no such file" in cli("judge", "nets/missing.bin.gz", "--text", "1. Dp")[2]
+
+
+@pytest.mark.parametrize(
+    ("written", "name"), [("a.bin.gz", "net.bin (1).gz"), ("a.txt", "net"), ("a.bin", "b.bin.gz")]
+)
+def test_a_network_is_known_by_its_content(tmp_path, written, name):
+    file = write_network(tmp_path / written)
+    expected = load_player(file).judge(Game(size=5))
+    assert load_player(str(file.rename(tmp_path / name))).judge(Game(size=5)) == expected

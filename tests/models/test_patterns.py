@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from datasets import Dataset
-from helpers import position
+from helpers import GOFORMER, position, run
 
 import goformer
 from goformer import PatternModel, load_model, train
@@ -72,3 +72,8 @@ def test_balancing_follows_a_teacher_rather_than_the_result(tmp_path):
         for model in (PatternModel(goformer.PatternConfig()), load_model(tmp_path / "m"))
     )
     assert after - before > 0.08
+
+
+def test_a_bfloat16_checkpoint_plays(tmp_path):
+    load_model("patterns").bfloat16().save_pretrained(tmp_path)
+    assert run(*GOFORMER, "suggest", tmp_path, "--text", "1. Dp")  # where onnx is not imported

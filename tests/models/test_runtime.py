@@ -1,6 +1,9 @@
+import os
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from helpers import random_game
 from huggingface_hub.constants import HF_ASSETS_CACHE
@@ -24,8 +27,13 @@ def test_the_graph_is_written_once_and_follows_the_file(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(OnnxNetwork, "graph")
         assert load_player(file).judge(GAMES[3]) == first
-    cached.write_bytes(cached.read_bytes()[:100])
-    assert load_player(file).judge(GAMES[3]) == first
+    whole = cached.read_bytes()
+    block = whole.index(
+        max(onnx.load(cached).graph.initializer, key=lambda t: t.ByteSize()).raw_data
+    )
+    for damaged in whole[:100], whole[:block] + bytes(512) + whole[block + 512 :]:
+        cached.write_bytes(damaged)
+        assert load_player(file).judge(GAMES[3]) == first and cached.read_bytes() == whole
     assert load_player(write_network(file, seed=102)).judge(GAMES[3]) != first
 
 
@@ -60,3 +68,20 @@ def test_darkforest_gives_the_same_by_onnxruntime_and_by_torch():
     assert by_onnx.policy.probabilities(GAMES) == pytest.approx(
         by_torch.policy.probabilities(GAMES), abs=1e-5
     )
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity here")
+def test_threads_keep_to_the_allowed_cores_and_do_not_spin(tiny_katago, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    sessions, start = [], onnxruntime.InferenceSession
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda *given: sessions.append(given[1]) or start(*given)
+    )
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        load_player(tiny_katago)
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert sessions[0].intra_op_num_threads == 1
+    assert sessions[0].get_session_config_entry("session.intra_op.allow_spinning") == "0"

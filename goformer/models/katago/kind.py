@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from goformer.models.judging import JudgingKind
 from goformer.models.katago.graph import write_graph
-from goformer.models.katago.network_file import read_network
+from goformer.models.katago.network_file import network_name, read_network
+from goformer.models.kind import Terms
 from goformer.models.runtime import Arrays, OnnxNetwork, read_weights
 from goformer.records import Game
 
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from goformer.models.recipe import Recipe
 
 _SMALL_FILE = 2**25  # a larger network's layers are too wide to tile
+_LATER_TERMS = (
+    "The networks of KataGo's own runs are copyright David J. Wu, under the KataGo Neural Network "
+    "License (https://katagotraining.org/network_license/), whose notice must go with each copy. "
+    "One that somebody else trained has that person's terms."
+)
 
 
 class KataGoKind(JudgingKind):
@@ -41,6 +47,16 @@ class KataGoKind(JudgingKind):
         from goformer.models.katago import KataGoFeatureExtractor
 
         return KataGoFeatureExtractor
+
+    def knows_file(self, file: Path) -> bool:
+        return network_name(file) is not None
+
+    def file_terms(self, file: Path) -> Terms:
+        name = network_name(file) or ""
+        credit = f"From the KataGo network {name}"
+        if name.startswith("g170"):
+            return Terms((f"{credit}, by David J. Wu, in the public domain (CC0).",), "cc0-1.0")
+        return Terms((f"{credit}. {_LATER_TERMS}",), "other")
 
     def read_file(self, file: Path) -> "PreTrainedModel":
         from goformer.models.katago import KataGoModel

@@ -8,6 +8,7 @@ import gzip
 import math
 import re
 import zlib
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from goformer.features.katago import NUM_PLANES, NUM_SETTINGS
 
 VERSIONS = range(8, 17)  # from the g170 run on; all take version 7 of the inputs
 MAX_BYTES = 2**31
+_GZIP = b"\x1f\x8b"
 _WORD, _BINARY = re.compile(rb"\s*+(\S{1,200})"), re.compile(rb"\s*+@BIN@")
 _HEADER = re.compile(rb"\s*+[!-~]{1,200}\s+(\d{1,4})\s+\d")
 _ACTIVATIONS = {"ACTIVATION_RELU": "relu", "ACTIVATION_MISH": "mish"}
@@ -30,7 +32,7 @@ class Network(NamedTuple):
 
 def read_network(path: Path) -> Network:
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+        with _opened(path) as stream:
             content = bytearray(stream.read(1000))
             _check_header(path, content)
             while piece := stream.read(2**24):
@@ -41,11 +43,28 @@ def read_network(path: Path) -> Network:
     except EOFError:
         raise ModelError(f"{path} is cut short: download it again") from None
     except gzip.BadGzipFile as error:
-        raise ModelError(f"{path} is damaged, or no KataGo network: {error}") from None
+        raise ModelError(f"{path} is damaged: {error}") from None
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from None
     except (zlib.error, _Unreadable) as error:
         raise ModelError(f"{path} cannot be read as a KataGo network: {error}") from None
+
+
+def network_name(path: Path) -> str | None:
+    """The name in the file's header, if it begins as a network does."""
+    try:
+        with _opened(path) as stream:
+            start = stream.read(1000)
+    except (OSError, EOFError, zlib.error):
+        return None
+    return start.split()[0].decode() if _HEADER.match(start) else None
+
+
+def _opened(path: Path) -> BufferedIOBase:
+    """A browser may unpack a download, or rename it, so its suffix tells nothing."""
+    with path.open("rb") as stream:
+        is_packed = stream.read(len(_GZIP)) == _GZIP
+    return gzip.open(path) if is_packed else path.open("rb")
 
 
 def _check_header(path: Path, start: bytearray) -> None:

@@ -5,14 +5,12 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
-from goformer._checkpoints import read_config
 from goformer._support.files import StrPath
 from goformer.errors import ModelError, first_line
 from goformer.models.locating import locate
 from goformer.models.policy import Policy
+from goformer.models.runtime import read_weights
 from goformer.records import Game
 from goformer.search import PlayoutPolicy
 
@@ -40,9 +38,10 @@ def playout_policy_of(weights: Mapping[str, Any], config: Mapping[str, Any]) -> 
 def load_playout_policy(model: StrPath = "patterns") -> PlayoutPolicy:
     """The playouts of a `PatternModel` checkpoint, read without torch."""
     folder, _ = locate(model, "patterns")
+    config, weights = read_weights(folder)
     try:
-        return playout_policy_of(load_file(folder / "model.safetensors"), read_config(folder))
-    except (OSError, KeyError, TypeError, SafetensorError) as error:
+        return playout_policy_of(weights, config)
+    except (KeyError, TypeError) as error:
         raise ModelError(f"{model} is damaged: {first_line(error)}") from None
 
 
