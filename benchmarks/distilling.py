@@ -1,6 +1,5 @@
 """The steps of a distillation. Each keeps what it has done, so a script resumes when repeated."""
 
-import shlex
 import signal
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from goformer import Game, Policy, build_dataset, label_dataset, train
-from goformer._support.commands import command_line
+from goformer._support.commands import flags
 from goformer.players import load_policy
 
 
@@ -40,9 +39,9 @@ def train_on(kind: str, ranks: int, dataset: str, model: str, options: dict[str,
     if ranks == 1:
         train(kind, dataset, model, **options)
         return
-    flags = shlex.split(command_line([], {"dataset": dataset, "output_dir": model} | options))[1:]
+    words = flags({"dataset": dataset, "output_dir": model} | options)
     launch = "torch.distributed.run", f"--nproc-per-node={ranks}", "--master-addr=127.0.0.1"
-    command = sys.executable, "-m", *launch, "-m", "goformer.training", kind, *flags
+    command = sys.executable, "-m", *launch, "-m", "goformer.training", kind, *words
     with subprocess.Popen(command) as launcher:
         try:
             launcher.wait()

@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from goformer.data.labels import LABEL_COLUMNS
 from goformer.data.schema import extra_columns
 from goformer.errors import DatasetError, first_line
 
 # Values that speak of points, moves or the score hold only for copies that agree in these.
 _FRAME = ["moves", "setup_black", "setup_white", "komi"]
+POSITIONS, _OWNERS = "label_positions", "label_ownership"
 
 
 def with_extra_columns(rows: pa.Table, source: pa.Table, origins: Sequence[int]) -> pa.Table:
@@ -79,7 +82,7 @@ def _chosen(names: tuple[str, ...], flags: tuple[bool, ...]) -> frozenset[str]:
 
 
 class Supplements:
-    """Files of duplicates that have values where the kept copies have none.
+    """Files of duplicates that have labels, or values where the kept copies have none.
 
     Attributes:
         unmerged, lost_columns: how many of them did not fit the kept copy, and what they held.
@@ -98,7 +101,7 @@ class Supplements:
         return bool(self._places)
 
     def fill(self, rows: pa.Table) -> pa.Table:
-        """`rows`, with each null replaced by the first duplicate's value that fits."""
+        """`rows`, with each null replaced by the first duplicate's value, and all their labels."""
         pairs: dict[Path, list[tuple[int, int]]] = defaultdict(list)
         for kept, game_id in enumerate(rows["id"].to_pylist()):
             for file, number in self._places.get(game_id, ()):
@@ -114,16 +117,57 @@ class Supplements:
         both = pa.concat_tables([rows, copies])
         frames, filled = both.select(_FRAME).to_pylist(), filled_columns(both)
         taken_from = {name: list(range(len(rows))) for name in _addable(self._schema)}
+        labels = frozenset(LABEL_COLUMNS.keys() & taken_from.keys())
+        joined: dict[int, dict[str, Any]] = {}
+
+        def labels_in(row: int) -> dict[str, Any]:
+            return {name: both[name][row].as_py() for name in labels}
+
         for kept, number in pairs:
             copy = len(rows) + number
-            added = filled[copy] - filled[kept]
-            if frames[copy] == frames[kept]:
+            added, fits = filled[copy] - filled[kept], frames[copy] == frames[kept]
+            lost: frozenset[str] = frozenset()
+            if POSITIONS in filled[copy] & filled[kept]:
+                added -= labels
+                own = joined.get(kept) or labels_in(taken_from[POSITIONS][kept])
+                if union := _joined_labels(own, labels_in(copy), fits):
+                    joined[kept] = union
+                else:
+                    lost = labels
+            if fits:
                 filled[kept] |= added
                 for name in added:
                     taken_from[name][kept] = copy
-            elif added:
-                self.unmerged += 1
-                self.lost_columns |= added
+            else:
+                lost |= added
+            self.unmerged += bool(lost)
+            self.lost_columns |= lost
+        for number, kept in enumerate(joined, len(both)):
+            for name in labels:
+                taken_from[name][kept] = number
+        both = pa.concat_tables([both, pa.Table.from_pylist(list(joined.values()), both.schema)])
         for name, numbers in taken_from.items():
             rows = rows.set_column(rows.column_names.index(name), name, both[name].take(numbers))
         return rows
+
+
+def _joined_labels(own: dict[str, Any], other: dict[str, Any], fits: bool) -> dict[str, Any] | None:
+    """The label columns for the positions of both, or `None` if some must be lost.
+
+    A position that both have keeps its `own` label. No value is rounded again.
+    """
+    if set(other[POSITIONS]) <= set(own[POSITIONS]):
+        return own
+    if not fits or any((own[name] is None) != (other[name] is None) for name in own):
+        return None
+    counts = own[POSITIONS] + other[POSITIONS]
+    order = [counts.index(count) for count in sorted(set(counts))]
+
+    def joined(name: str) -> Any:
+        values = own[name] + other[name]
+        if name != _OWNERS:
+            return [values[number] for number in order]
+        points = len(values) // len(counts)
+        return b"".join(values[n * points : (n + 1) * points] for n in order)
+
+    return {name: None if own[name] is None else joined(name) for name in own}

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 from tqdm.auto import tqdm
@@ -17,14 +18,7 @@ from goformer._support.workers import available_cores, ordered_map
 from goformer.data.schema import COLUMNS, GAME_COLUMNS, SCHEMA, arrow_row, from_row
 from goformer.data_scripts._columns import with_extra_columns
 from goformer.data_scripts.filters import GameFilter
-from goformer.data_scripts.sources import (
-    Item,
-    fingerprint,
-    inherited_columns,
-    inherited_credits,
-    input_files,
-    items,
-)
+from goformer.data_scripts.sources import Item, inherited_columns, inherited_credits, items
 from goformer.data_scripts.writer import BuildReport, open_writer
 from goformer.errors import RecordError
 from goformer.hub.licenses import hub_license
@@ -69,9 +63,9 @@ def build_dataset(
     credits = [credit] if isinstance(credit, str) else list(credit)
     options = {name.replace("_", "-"): value for name, value in asdict(keep).items()}
     options["text-column"] = None if text_column == "text" else text_column
-    job = options | {"sources": [fingerprint(name) for name in names], "chunks": _CHUNK_ITEMS}
+    job = options | {"chunks": _CHUNK_ITEMS}
     inherited, columns = inherited_credits(names), inherited_columns(names)
-    with open_writer(output, job, overwrite, inputs=input_files(names)) as writer:
+    with open_writer(output, job, overwrite, sources=names) as writer:
         skipped: list[str] = []  # all of them, since a resumed build walks its sources again
         everything = (item for name in names for item in items(name, text_column, skipped.append))
         chunks = itertools.islice(_chunks(everything), writer.position, None)
@@ -93,7 +87,7 @@ def build_dataset(
             cause = "hidden, or not named like a record"
             warnings.warn(f"skipped {skipped[0]}{more}: {cause}", stacklevel=2)
         options |= {"credit": credits, "license": license}
-        command = command_line(["data", "build", *names, "-o", os.fspath(output)], options)
+        command = command_line(["data", "build", *names, "-o", Path(output)], options, ["credit"])
         return writer.finish(command, inherited + credits, license, columns)
 
 

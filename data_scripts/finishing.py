@@ -6,9 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from goformer._support.files import StrPath
+from goformer._support.naming import shared_name
 from goformer.data_scripts.katago import KataGo
+from goformer.errors import GoformerError
 from goformer.evaluation.referee import random_opening_move
 from goformer.players import RESIGN, load_player
+from goformer.players.identity import player_identity
 from goformer.records.game import Game
 from goformer.rules import Rules, to_index
 from goformer.rules.coordinates import pass_index
@@ -20,6 +23,7 @@ class Engine(Protocol):
 
     name: str
     credit: str
+    identity: str  # a digest of its weights and code
 
     def choose(self, game: Game, opening: bool, rng: np.random.Generator) -> int:
         """The next move's index. In the `opening` it should vary from game to game."""
@@ -49,9 +53,11 @@ class PlayerEngine:
 
     _RANDOM_MOVES = 4
 
-    def __init__(self, player: str) -> None:
-        self.name = self.credit = player
-        self._player = load_player(player)
+    def __init__(self, player: str, visits: int = 1) -> None:
+        search = {"visits": visits} if visits > 1 else {}
+        self.name = self.credit = shared_name(player) + f",visits={visits}" * bool(search)
+        self._player = load_player(player, **search)
+        self.identity = player_identity(player)
 
     def choose(self, game: Game, opening: bool, rng: np.random.Generator) -> int:
         if not game.moves:
@@ -71,7 +77,13 @@ class PlayerEngine:
 def start_engine(engine: str, size: int, network: StrPath | None, visits: int) -> Engine:
     if engine == "katago":
         return KataGoEngine(size, network=network, visits=visits)
-    return PlayerEngine(engine)
+    if network:
+        raise GoformerError(
+            f"network is for the engine katago; to play {network}, name it as engine"
+        )
+    if visits > 1 and engine.startswith("gtp:"):
+        raise GoformerError("a GTP engine takes no visits from us; set them in its own command")
+    return PlayerEngine(engine, visits)
 
 
 def final_ownership(

@@ -10,6 +10,7 @@ import numpy as np
 
 from goformer._support.checks import check_counts
 from goformer._support.files import StrPath
+from goformer._support.jobs import files_digest
 from goformer._support.process import LineProcess, find_program
 from goformer.errors import EngineError
 from goformer.records.game import Game
@@ -52,6 +53,7 @@ class KataGo:
         check_counts(1, visits=visits)
         program, self.network = find_katago(executable, network)
         self.credit = f"KataGo (lightvector/KataGo), network {self.network.name}, visits {visits}"
+        self.identity = files_digest([Path(program), self.network])
         self._visits = visits
         self._folder = tempfile.TemporaryDirectory()
         # A buffer no larger than the board makes 9×9 four times as fast.
@@ -75,6 +77,9 @@ class KataGo:
             "initialPlayer": game.moves[0].color if game.moves else game.turn,
             "moves": record["moves"],
             "maxVisits": self._visits,
+            # By default the analysis engine hides the last moves from the network, and spreads its
+            # visits. Both suit a person's analysis, and weaken its play.
+            "overrideSettings": {"ignorePreRootHistory": False, "wideRootNoise": 0.0},
             "includePolicy": True,
             "includeOwnership": True,
         }
@@ -86,8 +91,12 @@ class KataGo:
         policy = np.maximum(reply["policy"], 0.0)  # illegal moves are -1
         if reply["moveInfos"]:
             policy[:] = 0
-            for move in reply["moveInfos"]:
-                policy[to_index(move["move"], game.size)] = move["visits"]
+            # A move that was not searched, since it mirrors another, repeats that one's visits.
+            searched = [move.get("isSymmetryOf", move["move"]) for move in reply["moveInfos"]]
+            for move, original in zip(reply["moveInfos"], searched, strict=True):
+                policy[to_index(move["move"], game.size)] = move["visits"] / searched.count(
+                    original
+                )
         ownership = np.reshape(reply["ownership"], (game.size, game.size))
         return KataGoAnalysis(policy / policy.sum(), ownership)
 

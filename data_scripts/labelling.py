@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,9 @@ from tqdm.auto import tqdm
 from goformer._support.checks import check_counts
 from goformer._support.commands import command_line
 from goformer._support.files import StrPath
-from goformer._support.workers import available_cores, ordered_map
+from goformer._support.jobs import CONTENTS, Job
+from goformer._support.naming import shared_name
+from goformer._support.workers import ordered_map
 from goformer.data.labels import LABEL_COLUMNS, Labels
 from goformer.data.loading import dataset_folder, dataset_metadata, read_tables
 from goformer.data.schema import SPLITS, from_row
@@ -20,6 +23,8 @@ from goformer.data_scripts import sources
 from goformer.data_scripts.writer import BuildReport, open_writer
 from goformer.errors import DatasetError
 from goformer.players import Player, load_player
+from goformer.players.identity import player_identity
+from goformer.players.workers import default_workers
 from goformer.records import Game
 
 _GAMES_A_TASK, _SECONDS_A_COMMIT = 4, 30
@@ -47,7 +52,7 @@ def label_dataset(
         teacher: any PLAYER. One that searches gives the shares of its visits.
         positions: how many of each game to label: the last, and others at random; by default all.
         games: stop after this many.
-        workers: processes to use; by default one a core.
+        workers: processes to use; by default one a core, or one a GPU if the teacher runs there.
     """
     check_counts(1, positions=positions, games=games, workers=workers)
     check_counts(0, seed=seed)
@@ -57,12 +62,13 @@ def label_dataset(
         raise DatasetError(f"{name} has no {split} split")
     total = sum(count for each, count in listed.items() if split in (None, each)) or None
     total = min(filter(None, (total, games)), default=None)
-    options = {"teacher": teacher, "positions": positions, "seed": seed}
-    job = options | {"split": split, "source": sources.fingerprint(name)}
+    options: Job = {"teacher": teacher, "positions": positions, "seed": seed}
+    workers = workers or default_workers([teacher])
     try:
         _teacher(teacher)  # a mistyped name should show before anything is written
+        job = options | {"split": split, CONTENTS: {teacher: player_identity(teacher)}}
         with (
-            open_writer(output, job, overwrite, inputs=sources.input_files([name])) as writer,
+            open_writer(output, job, overwrite, sources=[name]) as writer,
             tqdm(
                 total=total, initial=writer.position, unit="game", disable=not progress, leave=False
             ) as bar,
@@ -70,7 +76,7 @@ def label_dataset(
             position, committed = writer.position, time.monotonic()
             tasks = _slices(read_tables(folder, split), position, games)
             label = partial(_label, teacher=teacher, positions=positions, seed=seed)
-            for rows, left_out in ordered_map(label, tasks, workers or available_cores()):
+            for rows, left_out in ordered_map(label, tasks, workers):
                 writer.add(rows, left_out)
                 position += len(rows) + left_out
                 bar.update(len(rows) + left_out)
@@ -78,9 +84,10 @@ def label_dataset(
                     writer.commit(position)
                     committed = time.monotonic()
             writer.commit(position)
-            words = ["data", "label", name, "-o", os.fspath(output)]
+            words = ["data", "label", name, "-o", Path(output)]
             command = command_line(words, options | {"games": games, "split": split})
-            credits = [*sources.inherited_credits([name]), _credit(teacher)]
+            credits = sources.inherited_credits([name])
+            credits.append(f"Positions are model-labelled, by {shared_name(teacher)}.")
             columns = {column: meaning for column, (_, meaning) in LABEL_COLUMNS.items()}
             return writer.finish(
                 command, credits, None, sources.inherited_columns([name]) | columns
@@ -89,12 +96,6 @@ def label_dataset(
         if _teacher.cache_info().currsize:
             _teacher(teacher).close()
         _teacher.cache_clear()
-
-
-def _credit(teacher: str) -> str:
-    """Without the folders of a path, which would show a home folder on the Hub."""
-    shown = [os.path.basename(word) if os.path.isabs(word) else word for word in teacher.split(" ")]
-    return f"Positions are model-labelled, by {' '.join(shown)}."
 
 
 def _slices(tables: Iterator[pa.Table], start: int, stop: int | None) -> Iterator[pa.Table]:

@@ -16,18 +16,14 @@ from goformer._support.checks import check_counts, check_finite
 from goformer._support.commands import command_line
 from goformer._support.files import StrPath
 from goformer._support.hub import parse_hub_id
+from goformer._support.jobs import CONTENTS, Job
 from goformer._support.journal import Entry, Journal
 from goformer.data import load_games
 from goformer.data.loading import dataset_folder, is_dataset, read_tables
 from goformer.data.schema import SCHEMA, rules_name, to_row
 from goformer.data_scripts._columns import with_extra_columns_by_id
-from goformer.data_scripts.finishing import final_ownership, play_game, start_engine
-from goformer.data_scripts.sources import (
-    fingerprint,
-    inherited_columns,
-    inherited_credits,
-    input_files,
-)
+from goformer.data_scripts.finishing import Engine, final_ownership, play_game, start_engine
+from goformer.data_scripts.sources import inherited_columns, inherited_credits
 from goformer.data_scripts.writer import BuildReport, DatasetWriter, open_writer
 from goformer.records import Game
 from goformer.rules import Rules
@@ -58,7 +54,8 @@ def self_play(
     Args:
         rules: those to play and count by; by default Chinese.
         engine: `katago`, or any PLAYER, such as `gtp:gnugo --mode gtp`.
-        network, visits: KataGo's network file, and its visits a move.
+        network: KataGo's network file.
+        visits: more than one makes KataGo, or a player of ours, search that far for each move.
     """
     check_size(size)
     check_counts(1, games=games, visits=visits)
@@ -69,7 +66,7 @@ def self_play(
     job |= {"network": os.fspath(network) if network else None, "rules": named}
     with (
         closing(start_engine(engine, size, network, visits)) as player,
-        open_writer(output, job, overwrite) as writer,
+        open_writer(output, job | _depends_on(player), overwrite) as writer,
     ):
 
         def play(number: int) -> Game:
@@ -83,9 +80,7 @@ def self_play(
         }
         for shard in _make(writer, range(games), play, games, progress):
             _store(writer, _rows(replace(game, **about) for game in shard))
-        command = command_line(
-            ["data", "selfplay", "-o", os.fspath(output)], job | {"games": games}
-        )
+        command = command_line(["data", "selfplay", "-o", Path(output)], job | {"games": games})
         return writer.finish(command, [f"Games and ownership by {player.credit}."], None)
 
 
@@ -113,10 +108,10 @@ def add_ownership(
     job = {"size": size, "split": split, "engine": engine, "visits": visits}
     job["network"] = os.fspath(network) if network else None
     name = os.fspath(source)
-    read, is_ours = input_files([name]), is_dataset(Path(name)) or parse_hub_id(name)
+    is_ours = is_dataset(Path(name)) or parse_hub_id(name)
     with (
         closing(start_engine(engine, size, network, visits)) as player,
-        open_writer(output, job | {"source": fingerprint(name)}, overwrite, inputs=read) as writer,
+        open_writer(output, job | _depends_on(player), overwrite, sources=[name]) as writer,
     ):
 
         def label(game: Game) -> Game:
@@ -134,10 +129,14 @@ def add_ownership(
                 folder = dataset_folder(name, [f"data/{split or '*'}-*"])
                 rows = with_extra_columns_by_id(rows, read_tables(folder, split))
             _store(writer, rows)
-        words = ["data", "ownership", name, "-o", os.fspath(output)]
+        words = ["data", "ownership", name, "-o", Path(output)]
         credits = [*inherited_credits([name]), f"Ownership is model-labelled, by {player.credit}."]
         command = command_line(words, job | {"games": games})
         return writer.finish(command, credits, None, inherited_columns([name]))
+
+
+def _depends_on(engine: Engine) -> Job:
+    return {CONTENTS: {f"the engine {engine.name}": engine.identity}}
 
 
 def _was_counted(game: Game) -> bool:

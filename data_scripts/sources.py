@@ -1,6 +1,5 @@
 """What a build reads: record files, finished datasets, and Hub datasets of PGN text."""
 
-import hashlib
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from goformer._support.hub import hub_errors, parse_hub_id
+from goformer.data.identity import game_files
 from goformer.data.loading import dataset_folder, dataset_metadata, is_dataset, read_tables
 from goformer.data.schema import COLUMNS, GAME_COLUMNS, extra_columns
 from goformer.errors import DatasetError, RecordError
@@ -50,30 +50,8 @@ def _cards(sources: Sequence[str]) -> list[dict[str, Any]]:
 def input_files(sources: Sequence[str]) -> list[Path]:
     """The files, of a kind that a dataset consists of, that are read from `sources`."""
     paths = [Path(source) for source in sources]
-    shards = [shard for path in paths if is_dataset(path) for shard in _shards(path)]
+    shards = [shard for path in paths if is_dataset(path) for shard in game_files(path)]
     return shards + [path for path in paths if path.is_file()]
-
-
-def _shards(dataset: Path) -> list[Path]:
-    """Ours, or those of `save_to_disk`."""
-    return sorted([*dataset.glob("data/*.parquet"), *dataset.glob("**/*.arrow")])
-
-
-def fingerprint(source: str) -> str:
-    """Changes when the files do, so that a build does not resume over other input."""
-    if source == "-":
-        return os.urandom(8).hex()  # a stream cannot be read a second time
-    if parse_hub_id(source):
-        return source
-    path = Path(source)
-    if not path.exists():
-        raise DatasetError(f"{source} does not exist")
-    digest = hashlib.blake2b(digest_size=8)
-    files = _shards(path) if is_dataset(path) else archives.wanted_files(path)
-    for file in files:
-        size = file.stat().st_size if file.exists() else None
-        digest.update(os.fsencode(f"{file.resolve()} {size}\n"))
-    return digest.hexdigest()
 
 
 def _is_ours(name: str) -> bool:

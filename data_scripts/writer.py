@@ -1,51 +1,40 @@
 """Writing a dataset so that a kill loses little and leaves nothing that looks complete.
 
-Work goes on in `DIR.partial`. Each commit writes one shard for each split and then the state that
-counts them. The card comes last, and then the finished files go to `DIR`.
+Work goes on in `DIR.partial`. Each commit writes one part for each split and then the state that
+counts them. At the end the parts are joined into shards, which go to `DIR` with their card.
 """
 
-import hashlib
 import json
+import shutil
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from goformer._support.files import (
-    JobKind,
-    StrPath,
-    claimed,
-    end_job,
-    read_json,
-    replacing,
-    write_json,
-    write_text,
+from goformer._support.files import StrPath, read_json, replacing, write_json, write_text
+from goformer._support.jobs import Job, files_digest
+from goformer._support.own_files import own_files, remove_own
+from goformer.data.schema import SCHEMA, SPLITS, split_of
+from goformer.data_scripts._columns import (
+    POSITIONS,
+    Supplements,
+    conformed,
+    filled_columns,
+    widened,
 )
-from goformer._support.own_files import Inputs, own_files, remove_if_empty
-from goformer.data.schema import FORMAT_VERSION, SCHEMA, SPLITS, split_of
-from goformer.data_scripts._columns import Supplements, conformed, filled_columns, widened
-from goformer.data_scripts._placing import DATASET_FILES, SHARDS, check_output, put_in_place
-from goformer.errors import DatasetError, GoformerError
+from goformer.data_scripts._placing import DATASET_FILES, SHARDS, put_in_place
+from goformer.data_scripts.packing import pack_split
+from goformer.data_scripts.workspace import COMMITTED, FINISHED, SUPPLEMENTS, claimed_workspace
+from goformer.errors import DatasetError
 from goformer.hub.dataset_card import dataset_card
 from goformer.records import Rejection
 
 REJECTED_FILE = "rejected.jsonl"
-_SUPPLEMENTS = r"supplement-\d{5,}\.parquet"
-_WORKSPACE = JobKind(
-    "dataset",
-    files=(
-        *(r"state\.json", r"games\.jsonl", _SUPPLEMENTS),
-        *(f"dataset/{pattern}" for pattern in DATASET_FILES),
-    ),
-    first_keys=("sources min-rank text-column", "size engine visits network"),
-    format_version=FORMAT_VERSION,
-)
 
 
 @dataclass
@@ -56,7 +45,7 @@ class BuildReport:
 
     Attributes:
         unmerged: duplicates with values that the kept copy lacks and cannot take, since the two
-            differ in orientation, final passes or komi.
+            differ in orientation, final passes or komi, or only one's labels have ownership.
         skipped_files: files in folders and archives that are hidden, or not named like a record.
     """
 
@@ -90,7 +79,7 @@ class DatasetWriter:
 
     def __init__(self, output: Path, workspace: Path) -> None:
         self.workspace = workspace
-        self._output, self._folder = output, workspace / "dataset"
+        self._output, self._folder = output, workspace / COMMITTED
         self._state_file = workspace / "state.json"
         state = read_json(self._state_file) if self._state_file.exists() else {}
         self.position: int = state.get("position", 0)
@@ -104,7 +93,7 @@ class DatasetWriter:
         (self._folder / "data").mkdir(parents=True, exist_ok=True)
         with (self._folder / REJECTED_FILE).open("ab") as rejected:
             rejected.truncate(state.get("rejected_bytes", 0))
-        for shard in [*self._shards(), *own_files(workspace, [_SUPPLEMENTS])]:
+        for shard in [*self._parts(), *own_files(workspace, [SUPPLEMENTS])]:
             if shard.name.startswith(".") or int(shard.stem.rpartition("-")[2]) >= self._commits:
                 shard.unlink()
                 continue
@@ -124,7 +113,7 @@ class DatasetWriter:
                 fresh[split_of(game_id)].append(number)
             else:
                 report.duplicate += 1
-                if filled - kept:
+                if filled - kept or POSITIONS in filled:
                     richer.append(number)
         if richer:
             self._supplements.append(rows.take(richer))
@@ -146,7 +135,7 @@ class DatasetWriter:
         for stem, tables in (places | {self.workspace / "supplement": self._supplements}).items():
             if tables:
                 rows = pa.concat_tables(conformed(table, self._schema) for table in tables)
-                _write_shard(rows, Path(f"{stem}-{self._commits:05}.parquet"))
+                _write_part(rows, Path(f"{stem}-{self._commits:05}.parquet"))
                 tables.clear()
         with (self._folder / REJECTED_FILE).open("ab") as rejected:
             for rejection in self._rejections:
@@ -174,36 +163,42 @@ class DatasetWriter:
         report = self.report
         if not report.kept:
             raise DatasetError(self._why_empty())
-        self._complete_shards()
+        finished = self._pack()
         report.splits = {split: report.splits[split] for split in SPLITS if split in report.splits}
         name, credits = self._output.name, list(dict.fromkeys(credits))
-        digest = hashlib.blake2b(digest_size=16)
-        for shard in self._shards():
-            digest.update(shard.read_bytes())
-        about = command, credits, license, digest.hexdigest()
+        about = command, credits, license, files_digest(own_files(finished, [SHARDS]))
         card = dataset_card(name, report.splits, report.counts(), *about, self._schema, columns)
-        write_text(self._folder / "README.md", card)
-        put_in_place(self._folder, self._output)
+        write_text(finished / "README.md", card)
+        put_in_place(finished, self._output)
         return report
 
-    def _shards(self) -> list[Path]:
+    def _parts(self) -> list[Path]:
         return own_files(self._folder, [SHARDS])
 
-    def _complete_shards(self) -> None:
-        """Give every shard all the columns, and each game the values that its duplicates had."""
-        supplements = Supplements(own_files(self.workspace, [_SUPPLEMENTS]), self._schema)
-        for shard in self._shards():
-            if supplements or pq.read_schema(shard) != self._schema:
-                rows = conformed(pq.ParquetFile(shard).read(), self._schema)
-                _write_shard(supplements.fill(rows), shard)
+    def _pack(self) -> Path:
+        """A folder of shards with all the columns, and the values that duplicates add."""
+        supplements = Supplements(own_files(self.workspace, [SUPPLEMENTS]), self._schema)
+
+        def read(part: Path) -> pa.Table:
+            return supplements.fill(conformed(pq.ParquetFile(part).read(), self._schema))
+
+        finished = self.workspace / FINISHED
+        remove_own(finished, DATASET_FILES)
+        (finished / "data").mkdir(parents=True, exist_ok=True)
+        for split in SPLITS:
+            parts = [part for part in self._parts() if part.name.startswith(split)]
+            pack_split(parts, finished / "data" / split, self._schema, read)
+        shutil.copyfile(self._folder / REJECTED_FILE, finished / REJECTED_FILE)
         self.report.unmerged = supplements.unmerged
         if supplements.unmerged:
             warnings.warn(
                 f"{supplements.unmerged:,} duplicates differ from the kept copy in orientation, "
-                f"final passes or komi, so their {', '.join(sorted(supplements.lost_columns))} "
-                "could not be kept; to keep them, list their source first",
+                "final passes, komi or whether their labels have ownership, so their "
+                f"{', '.join(sorted(supplements.lost_columns))} could not be kept; to keep them, "
+                "list their source first",
                 stacklevel=4,
             )
+        return finished
 
     def _why_empty(self) -> str:
         counts = ", ".join(f"{n} {what}" for what, n in self.report.counts().items() if n)
@@ -213,34 +208,20 @@ class DatasetWriter:
         return f"no game was kept ({counts or 'no record was found'}){example}"
 
 
-def _write_shard(rows: pa.Table, path: Path) -> None:
+def _write_part(rows: pa.Table, path: Path) -> None:
     with replacing(path) as scratch:
         pq.write_table(rows, scratch, compression="zstd", row_group_size=1000)
 
 
 @contextmanager
 def open_writer(
-    output: StrPath, job: dict[str, Any], overwrite: bool, *, inputs: Inputs = ()
+    output: StrPath, job: Job, overwrite: bool, *, sources: Sequence[str] = ()
 ) -> Iterator[DatasetWriter]:
     """A writer that goes on from where an interrupted run of the same `job` stopped.
 
     Args:
-        inputs: the files that the job reads, which `overwrite` will not replace.
+        sources: the datasets and records that the job reads, which `overwrite` will not replace.
     """
-    output, inputs = Path(output).resolve(), list(inputs)
-    check_output(output, overwrite, inputs)
-    workspace = Path(f"{output}.partial")
-    with claimed(workspace, job, overwrite, kind=_WORKSPACE, inputs=inputs):
-        try:
-            yield DatasetWriter(output, workspace)
-        except GoformerError:
-            # With no game to keep, the folder would only stand in the way of a mended command.
-            if not any([*workspace.glob("*.jsonl"), *workspace.rglob("*.parquet")]):
-                _remove(workspace)
-            raise
-    _remove(workspace)
-
-
-def _remove(workspace: Path) -> None:
-    remove_if_empty(workspace / "dataset/data")
-    end_job(workspace, _WORKSPACE)
+    output = Path(output).resolve()
+    with claimed_workspace(output, job, overwrite, sources) as workspace:
+        yield DatasetWriter(output, workspace)

@@ -1,23 +1,18 @@
-"""Output that appears whole or not at all, and jobs that go on after a kill."""
+"""Output that appears whole or not at all."""
 
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from goformer._support.checks import check_format
-from goformer._support.journal import Journal as Journal
-from goformer._support.own_files import Inputs, refuse_inputs, remove_if_empty, remove_own
+from goformer._support.own_files import Inputs, refuse_inputs
 from goformer.errors import GoformerError
 
 StrPath = str | os.PathLike[str]
-Job = dict[str, Any]
-_NO_SETTINGS = ("format_version", "written_by")
 
 
 def refuse_existing(
@@ -64,67 +59,6 @@ def read_json(path: Path) -> Any:
         raise GoformerError(f"{path} is damaged: {error}") from None
 
 
-@dataclass(frozen=True)
-class JobKind:
-    """How to tell one command's folder, and its own files in it, from anybody else's.
-
-    Attributes:
-        files: what a run writes, as `own_files` takes it.
-        first_keys: each is the keys of a `job.json` from the first release, which signed none.
-    """
-
-    name: str
-    files: tuple[str, ...]
-    first_keys: tuple[str, ...]
-    format_version: int = 1
-
-    def read(self, folder: Path) -> Job | None:
-        """The job in `folder`, if it holds one of this kind."""
-        job = read_json(folder / "job.json") if (folder / "job.json").is_file() else None
-        if not isinstance(job, dict):
-            return None
-        if "written_by" in job:
-            is_ours = job["written_by"] == f"goformer {self.name}"
-        else:
-            is_ours = any(job.keys() >= set(keys.split()) for keys in self.first_keys)
-        if not is_ours:
-            return None
-        check_format(folder, self.name, job.get("format_version", 1), self.format_version)
-        return job
-
-    def write(self, folder: Path, job: Job) -> None:
-        stamp = {"written_by": f"goformer {self.name}", "format_version": self.format_version}
-        write_json(folder / "job.json", stamp | job)
-
-
-_ANY_JOB = JobKind("job", files=(), first_keys=())
-
-
-@contextmanager
-def claimed(
-    folder: Path,
-    job: Job,
-    overwrite: bool = False,
-    *,
-    kind: JobKind = _ANY_JOB,
-    inputs: Inputs = (),
-) -> Iterator[None]:
-    """Hold `folder` for the job that `job` describes, keeping what an earlier run of it left.
-
-    A run with other settings is refused, or with `overwrite` its own files are deleted.
-    """
-    if kind.read(folder) is None:
-        refuse_existing(folder, False, f"it holds no {kind.name} of ours, so choose another name")
-        kind.write(folder, job)
-    with locked(folder):
-        if changed := changed_settings(kind.read(folder) or {}, job):
-            if not overwrite:
-                raise other_settings(folder, changed)
-            remove_own(folder, kind.files, inputs)
-            kind.write(folder, job)
-        yield
-
-
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     try:
@@ -133,22 +67,3 @@ def locked(folder: Path) -> Iterator[None]:
         raise GoformerError(f"another process is writing to {folder}") from None
     with lock:
         yield
-
-
-def changed_settings(earlier: Job, job: Job) -> list[str]:
-    """A setting that an older format lacks counts as `None`."""
-    job = json.loads(json.dumps(job))
-    return [k for k in job | earlier if k not in _NO_SETTINGS and earlier.get(k) != job.get(k)]
-
-
-def other_settings(folder: Path, changed: list[str]) -> GoformerError:
-    return GoformerError(
-        f"{folder} holds a run with other settings ({', '.join(changed)}); repeat them to go on, "
-        "choose another name or pass --overwrite"
-    )
-
-
-def end_job(folder: Path, kind: JobKind | None = None) -> None:
-    """Forget the job in `folder`, and with `kind` delete its files. An empty folder goes too."""
-    remove_own(folder, [*(kind.files if kind else ()), r"job\.json", r"\.lock"])
-    remove_if_empty(folder)

@@ -15,7 +15,7 @@ is `goformer.players.identity.player_identity`. That of a dataset or of records 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,11 +40,10 @@ def files_digest(files: Iterable[Path]) -> str:
     """Of the bytes of `files`, in order. Names and dates do not count, so a copy has the same."""
     total = hashlib.sha256()
     for file in files:
-        try:
-            with file.open("rb") as stream:
-                total.update(hashlib.file_digest(stream, "sha256").digest())
-        except OSError:  # whoever reads the file names the fault
-            total.update(b"unreadable")
+        with suppress(OSError):  # whoever reads the file names the fault
+            if file.is_file():  # a pipe would be used up
+                with file.open("rb") as stream:
+                    total.update(hashlib.file_digest(stream, "sha256").digest())
     return total.hexdigest()[:32]
 
 
@@ -120,17 +119,17 @@ def refuse_changed(folder: Path, earlier: Job, job: Job) -> None:
             f"{folder} holds a run with other settings ({', '.join(options)}); repeat them to go "
             "on, choose another name or pass --overwrite"
         )
-    refuse_other_contents(folder, earlier, job.get(CONTENTS, {}))
-
-
-def refuse_other_contents(folder: Path, earlier: Job, contents: Mapping[str, str]) -> None:
-    """What only one side has a digest of cannot be compared: early releases recorded none."""
-    known = earlier.get(CONTENTS, {})
-    if changed := [name for name, now in contents.items() if known.get(name, now) != now]:
+    if changed := changed_contents(earlier, job.get(CONTENTS, {})):
         raise GoformerError(
             f"{' and '.join(changed)} changed after the run in {folder} began; restore what it "
             "began with, choose another name, or pass --overwrite to start afresh"
         )
+
+
+def changed_contents(earlier: Job, contents: Mapping[str, str]) -> list[str]:
+    """What only one side has a digest of cannot be compared: early releases recorded none."""
+    known = earlier.get(CONTENTS, {})
+    return [name for name, now in contents.items() if known.get(name, now) != now]
 
 
 def end_job(folder: Path, kind: JobKind | None = None) -> None:

@@ -28,7 +28,7 @@ Players = Annotated[
     list[str],
     Argument(metavar="PLAYER...", help=PLAYER_HELP),
 ]
-Workers = Annotated[int | None, Option(min=1, help="Games at once; default one a core.")]
+Workers = Annotated[int | None, Option(min=1, help="Games at once; default one a core or GPU.")]
 
 
 def tournament(

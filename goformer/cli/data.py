@@ -25,7 +25,7 @@ app = Typer(help="Make datasets.", no_args_is_help=True)
 
 Engine = Annotated[str, Option(help="katago, or any PLAYER such as 'gtp:gnugo --mode gtp'.")]
 Network = Annotated[Path | None, Option(help="KataGo's network file.")]
-Visits = Annotated[int, Option(min=1, help="KataGo's visits a move.")]
+Visits = Annotated[int, Option(min=1, help="Visits a move, for KataGo or a player of ours.")]
 
 
 @app.command()

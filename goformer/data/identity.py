@@ -13,14 +13,16 @@ from goformer.records.archives import wanted_files
 
 def games_identity(source: StrPath) -> str:
     """A digest that changes with the games in a dataset, a Hub dataset, or records at a path."""
-    name = os.fspath(source)
-    if name == "-":
-        return digest(os.urandom(16))  # a stream cannot be read a second time
+    name, path = os.fspath(source), Path(source)
     if hub_id := parse_hub_id(name):
         return _hub_identity(name, *hub_id)
-    if not os.path.exists(name):
+    if name != "-" and not path.exists():
         raise DatasetError(f"{name} does not exist")
-    return files_digest(game_files(Path(name)))
+    if name == "-" or not (path.is_file() or path.is_dir()):
+        return digest(os.urandom(16))  # a stream cannot be read a second time
+    files = game_files(path)
+    # A game's `source` is its file's name, and a shard's name gives its split.
+    return digest([[file.relative_to(path).as_posix() for file in files], files_digest(files)])
 
 
 def game_files(path: Path) -> list[Path]:

@@ -5,13 +5,18 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import cached_property
+from types import CodeType, FunctionType
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 
 from goformer._support.files import StrPath
+from goformer._support.jobs import digest
 from goformer.errors import GoformerError
-from goformer.players import ModelPlayer, Player, Policy, load_player
+from goformer.players import GtpPlayer, ModelPlayer, Player, PlayerOptions, Policy, load_player
+from goformer.players.identity import engine_identity, player_identity
+from goformer.players.loading import LOADED_FROM
 from goformer.search import PlayoutPolicy
 
 if TYPE_CHECKING:
@@ -20,7 +25,7 @@ if TYPE_CHECKING:
 Entrant: TypeAlias = "StrPath | Player | Policy | PreTrainedModel"
 
 
-def is_text(entrant: Entrant) -> bool:
+def is_text(entrant: Entrant) -> TypeGuard[StrPath]:
     return isinstance(entrant, str | os.PathLike)
 
 
@@ -54,10 +59,10 @@ def _name(entrant: Any) -> str:
     if type(entrant) is ModelPlayer:
         return ",".join([_name(entrant.policy), *_settings(entrant.options)])
     # A digest keeps a model that was trained further from taking over its earlier results.
-    digest, weights = hashlib.sha256(), list(_weights(entrant, depth=2))
+    total, weights = hashlib.sha256(), list(_weights(entrant, depth=2))
     for array in weights:
-        digest.update(array.tobytes())
-    name = type(entrant).__name__ + (f"-{digest.hexdigest()[:8]}" if weights else "")
+        total.update(array.tobytes())
+    name = type(entrant).__name__ + (f"-{total.hexdigest()[:8]}" if weights else "")
     return ",".join([name, *([] if _is_model(entrant) else _settings(entrant))])
 
 
@@ -71,15 +76,58 @@ def _settings(holder: Any) -> list[str]:
     ]
 
 
+def identity_of(entrant: Any) -> str:
+    """What results depend on, whatever the entrant is called: weights, code and options."""
+    if is_text(entrant):
+        return player_identity(entrant)
+    found: list[object] = [digest(array.tobytes()) for array in _weights(entrant, depth=3)]
+    for part in _parts(entrant, depth=3):
+        if _is_model(part):
+            found.append(part.config.to_json_string())
+        elif type(part) is GtpPlayer:
+            found.append(engine_identity(part))
+        elif isinstance(part, Player | Policy | PlayerOptions):
+            found += [_settings(part), vars(part).get(LOADED_FROM), *_users_code(type(part))]
+    return digest(found)
+
+
+def _users_code(kind: type) -> Iterator[str]:
+    """As bytecode, since a class from a notebook has no source file."""
+    for base in kind.mro():
+        if base.__module__.partition(".")[0] not in ("goformer", "abc", "builtins"):
+            for name, member in vars(base).items():
+                function = getattr(member, "__func__", getattr(member, "fget", member))
+                if isinstance(function, FunctionType):
+                    yield from _bytecode(function.__code__)
+                elif isinstance(member, int | float | str) and not name.startswith("__"):
+                    yield f"{name}={member}"
+
+
+def _bytecode(code: CodeType) -> Iterator[str]:
+    yield from (code.co_code.hex(), *code.co_names)
+    for value in code.co_consts:
+        if isinstance(value, CodeType):
+            yield from _bytecode(value)
+        else:  # a set's order differs from run to run
+            yield from sorted(map(repr, value)) if isinstance(value, frozenset) else [repr(value)]
+
+
+def _parts(holder: Any, depth: int) -> Iterator[Any]:
+    """`holder`, and what a player or a policy holds. What it loads on demand plays no part."""
+    yield holder
+    if depth and isinstance(holder, Player | Policy) and not hasattr(holder, "state_dict"):
+        for name, part in vars(holder).items():
+            if not isinstance(getattr(type(holder), name, None), cached_property):
+                yield from _parts(part, depth - 1)
+
+
 def _weights(holder: Any, depth: int) -> Iterator[np.ndarray]:
     """Those of the networks and playouts that `holder` is or holds."""
-    if isinstance(holder, PlayoutPolicy):
-        yield from (value for value in vars(holder).values() if isinstance(value, np.ndarray))
-    elif hasattr(holder, "state_dict"):
-        yield from (tensor.cpu().float().numpy() for tensor in holder.state_dict().values())
-    elif depth and isinstance(holder, Player | Policy):
-        for part in vars(holder).values():
-            yield from _weights(part, depth - 1)
+    for part in _parts(holder, depth):
+        if isinstance(part, PlayoutPolicy):
+            yield from (value for value in vars(part).values() if isinstance(value, np.ndarray))
+        elif hasattr(part, "state_dict"):
+            yield from (tensor.cpu().float().numpy() for tensor in part.state_dict().values())
 
 
 def as_player(entrant: Entrant, timeout: float = 600) -> Player:

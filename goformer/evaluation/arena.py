@@ -13,15 +13,18 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from goformer._support.checks import check_counts, check_finite, check_timeout
-from goformer._support.files import StrPath, claimed, write_text
+from goformer._support.files import StrPath, write_text
+from goformer._support.jobs import CONTENTS, Job, claimed
 from goformer._support.journal import Journal
-from goformer._support.workers import available_cores
+from goformer._support.naming import shared_name
 from goformer.data.schema import rules_name
 from goformer.errors import EngineError, GoformerError
 from goformer.evaluation import _boards
-from goformer.evaluation._entrants import Entrant, is_text, names_of
+from goformer.evaluation._entrants import Entrant, identity_of, is_text, names_of
 from goformer.evaluation.referee import random_opening_move
 from goformer.evaluation.results import MATCH, TournamentResult, journal_of, load_results
+from goformer.models.devices import gpu_count
+from goformer.players.workers import default_workers
 from goformer.records import Game
 from goformer.rules import Color, Rules
 from goformer.rules.coordinates import check_size
@@ -64,7 +67,8 @@ def run_tournament(
     """Play `games` between each pair of players. Repeating a call resumes it, or adds games.
 
     Each random opening is played twice, with colours swapped. A game in which an engine crashes or
-    hangs is recorded and played again, up to three times, and counts for nobody.
+    hangs is recorded and played again, up to three times, and counts for nobody. A run whose
+    players have changed since it began is refused, unless `overwrite` starts it afresh.
 
     Args:
         players: each is PLAYER text, or a `Player`, a `Policy` or a model in memory.
@@ -73,8 +77,8 @@ def run_tournament(
             attribute, or else by its class, a digest of its weights and its options.
         rules: those to play and count by; by default Chinese.
         opening_moves: random moves, away from the edge, before the players take over.
-        workers: games at once; by default one a core, or one if a player is in memory. With more,
-            each process plays with a copy of it.
+        workers: games at once; by default one a core, or one a GPU if a player runs there. If a
+            player is in memory it is one; with more, each process plays with a copy of it.
         timeout: seconds that an outside engine may take over one command.
     """
     check_size(size)
@@ -87,11 +91,8 @@ def run_tournament(
     given, named = names_of(players, names), rules_name(rules)
     if len(players) < 2:
         raise GoformerError("a tournament needs two players")
-    names = [
-        f"{name} ({given[:n].count(name) + 1})" if given.count(name) > 1 else name
-        for n, name in enumerate(given)
-    ]
-    job = {"players": names, "size": size, "komi": komi, "rules": named}
+    names, shown = _numbered(given), _numbered(list(map(shared_name, given)))
+    job: Job = {"players": names, "size": size, "komi": komi, "rules": named}
     job |= {"opening_moves": opening_moves, "seed": seed}
     empty = Game(size=size, komi=komi, rules=Rules.named(named) if named else None)
     fixtures = []
@@ -100,23 +101,33 @@ def run_tournament(
     ):
         black, white = pair[::-1] if number % 2 else pair
         start = _opening(empty, opening_moves, np.random.default_rng([seed, *pair, number // 2]))
-        start = replace(start, black=names[black], white=names[white])
+        start = replace(start, black=shown[black], white=shown[white])
         game_seed = int(np.random.default_rng([seed, *pair, number, 1]).integers(2**31))
         name = f"{pair[0]}-{pair[1]}-{number:04}"
         fixtures.append(_Fixture(name, black, white, start, game_seed))
 
-    all_text = all(map(is_text, players))
-    workers = min(workers or (available_cores() if all_text else 1), len(fixtures))
-    if all_text or workers > 1:
+    texts = [player for player in players if is_text(player)]
+    all_text = len(texts) == len(players)
+    workers = min(workers or (default_workers(texts) if all_text else 1), len(fixtures))
+    if workers > 1 or (all_text and not gpu_count()):
         boards = _boards.in_workers(players, size, timeout, workers)
     else:
         boards = _boards.here(players, size, timeout)
     # The players are loaded and checked before anything is written.
     with boards as begin, tempfile.TemporaryDirectory() as scratch:
         folder = Path(output or scratch)
+        if output:
+            job[CONTENTS] = dict(zip(names, map(identity_of, players), strict=True))
         with claimed(folder, job, overwrite, kind=MATCH):
             _play_all(begin, workers, fixtures, given, folder, progress)
         return load_results(folder)
+
+
+def _numbered(names: list[str]) -> list[str]:
+    return [
+        f"{name} ({names[:n].count(name) + 1})" if names.count(name) > 1 else name
+        for n, name in enumerate(names)
+    ]
 
 
 def _opening(game: Game, moves: int, rng: np.random.Generator) -> Game:

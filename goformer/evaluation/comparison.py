@@ -7,8 +7,10 @@ folder for each pair under `matches/`. So a new player costs only its own row an
 import hashlib
 import itertools
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,12 +18,14 @@ from typing import Any
 import numpy as np
 
 from goformer._support.checks import check_counts
-from goformer._support.files import JobKind, StrPath, claimed
+from goformer._support.files import StrPath
+from goformer._support.jobs import CONTENTS, Job, JobKind, changed_contents, claimed
 from goformer._support.journal import Entry, Journal
 from goformer.data import load_games
+from goformer.data.identity import games_identity
 from goformer.data.loading import is_dataset
 from goformer.errors import DatasetError, GoformerError
-from goformer.evaluation._entrants import Entrant, names_of, opened
+from goformer.evaluation._entrants import Entrant, identity_of, names_of, opened
 from goformer.evaluation.arena import run_match
 from goformer.evaluation.held_out import evaluate
 from goformer.evaluation.ratings import elo_ratings
@@ -32,10 +36,10 @@ from goformer.rules.coordinates import check_size
 
 _TIMED_MOVES = 100
 _MATCH_SETTINGS = ("komi", "rules", "opening_moves", "seed")
+_OWN_MATCH = "[0-9a-f]{8}"  # a match under another name was put there by the user
 _COMPARISON = JobKind(
     "comparison",
-    # A match under another name than those of `_meet` was put there by the user.
-    files=(r"scores\.jsonl", *(f"matches/[0-9a-f]{{8}}/{pattern}" for pattern in MATCH.files)),
+    files=(r"scores\.jsonl", *(f"matches/{_OWN_MATCH}/{pattern}" for pattern in MATCH.files)),
     first_keys=("format_version data split max_games size",),
 )
 
@@ -75,7 +79,8 @@ def compare_players(
     """Score players on the same held-out games, and rate them. Repeat it to resume or add players.
 
     Args:
-        players, names: as for `run_tournament`. Results are kept by name.
+        players, names: as for `run_tournament`. A player that has changed since it was scored is
+            refused, unless `overwrite` starts the comparison afresh.
         games: the least number of games between each pair that meets. Longer matches that already
             lie in `output/matches` count in full.
         rivals: each player meets only this many of those listed just before it; by default all.
@@ -104,7 +109,10 @@ def compare_players(
             if player.board_size not in (None, size):
                 raise GoformerError(f"{name} does not play on {size}×{size}")
 
-    job = {"data": os.fspath(data), "split": split, "max_games": max_games, "size": size}
+    identities = _identities(entrants)
+    _refuse_other_players(folder, size, names, identities)
+    job: Job = {"data": os.fspath(data), "split": split, "max_games": max_games, "size": size}
+    job[CONTENTS] = identities | {"the held-out games": games_identity(data)}
     records = [] if is_dataset(Path(data)) else [data]
     with claimed(folder, job, overwrite, kind=_COMPARISON, inputs=records):
         for name in _unscored(names, journal):
@@ -116,6 +124,25 @@ def compare_players(
                 _meet(pair, entrants, folder, size, games=games, workers=workers, progress=progress)
         scores = {entry["player"]: entry for entry in journal}
         return _tabulate(names, scores, [match for match, _ in _matches(folder, names, size)])
+
+
+def _identities(entrants: dict[str, Entrant]) -> dict[str, str]:
+    """Those of the players that are at hand."""
+    identities = {}
+    for name, entrant in entrants.items():
+        with suppress(GoformerError):
+            identities[name] = identity_of(entrant)
+    return identities
+
+
+def _refuse_other_players(
+    folder: Path, size: int, names: Sequence[str], identities: dict[str, str]
+) -> None:
+    """A user's own match is not ours to replace, so no `overwrite` can bring it up to date."""
+    for match, job in _matches(folder, names, size):
+        changed = changed_contents(job, identities)
+        if changed and not re.fullmatch(_OWN_MATCH, match.name):
+            raise GoformerError(f"{changed[0]} changed after {match} was played; move that away")
 
 
 def _scored_player(entry: Entry) -> str:
@@ -186,8 +213,9 @@ def _meet(
         pair = job["players"]
         settings |= {key: job.get(key) for key in _MATCH_SETTINGS}
     first, second = (entrants[name] for name in pair)
-    # What `overwrite` replaces here can only be the settings of a match on another board.
-    run_match(first, second, match, names=pair, size=size, overwrite=not begun, **settings)
+    # What `overwrite` replaces here can only be the `job.json` that a fresh start left behind.
+    is_new = not (begun and (match / "results.jsonl").exists())
+    run_match(first, second, match, names=pair, size=size, overwrite=is_new, **settings)
 
 
 def _tabulate(

@@ -1,7 +1,7 @@
 """A tournament's folder, and the standings that follow from it.
 
-`job.json` holds the format version and the settings. `results.jsonl` has a line for each game, and
-for each attempt that an engine failed. `games/` has each game's SGF.
+`job.json` holds the format version, the settings and a digest of each player. `results.jsonl` has a
+line for each game, and for each attempt that an engine failed. `games/` has each game's SGF.
 """
 
 import re
@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from goformer._support.files import JobKind, StrPath
+from goformer._support.files import StrPath
+from goformer._support.jobs import JobKind
 from goformer._support.journal import Entry, Journal
 from goformer.errors import GoformerError
 from goformer.evaluation.ratings import elo_ratings, wilson_interval

@@ -9,6 +9,7 @@ from helpers import (
 from goformer import (
     Game,
     GoformerError,
+    load_player,
 )
 from goformer.data_scripts.katago import KataGo
 
@@ -51,3 +52,13 @@ def test_katago_is_told_the_rules_and_the_compensation(tmp_path, rules, komi, to
     query = json.loads(str(refusal.value).partition(": ")[2])
     assert tuple(query["rules"][key] for key in ("ko", "scoring", "tax", "suicide")) == told
     assert (query["komi"], query["rules"]["whiteHandicapBonus"]) == (komi, "0")
+    assert query["overrideSettings"]["wideRootNoise"] == 0
+
+
+def test_the_program_shows_its_network_the_last_moves(katago):
+    game = Game(size=9, komi=7, rules="tromp-taylor").play("E5", "C4", "D3", "C3", "C2")
+    engine = KataGo(9, executable=katago)
+    theirs = engine.analyze(game).policy
+    engine.close()
+    ours = load_player(engine.network).evaluate([game]).probabilities[0] * game.board().legal_mask()
+    assert theirs == pytest.approx(ours / ours.sum(), abs=1e-3)

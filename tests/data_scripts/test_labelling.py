@@ -58,6 +58,7 @@ def test_a_stopped_run_resumes_and_workers_change_nothing(dataset, tmp_path, mon
     label_dataset(dataset, tmp_path / "resumed", workers=1, **options)
     assert len(calls) == 10 + 6
     assert by_id(tmp_path / "resumed") == by_id(tmp_path / "whole")
+    assert [shard.name for shard in tmp_path.glob("resumed/data/*")] == ["train-00000.parquet"]
 
 
 def test_labels_survive_merging_and_the_hub(dataset, labelled, hub, tmp_path):
@@ -89,3 +90,29 @@ def test_labelling_again_replaces_the_labels(labelled, tiny_katago, tmp_path):
 def test_bad_input_leaves_nothing(options, cause, dataset, cli, tmp_path):
     status, _, errors = cli("data", "label", dataset, "-o", tmp_path / "out", *options)
     assert status == 1 and cause in errors and not any(tmp_path.iterdir())
+
+
+def test_two_labellings_of_the_same_games_are_joined(dataset, tiny_katago, tmp_path):
+    folders = [tmp_path / name for name in "abc"]
+    for seed, (folder, teacher) in enumerate(
+        zip(folders, [tiny_katago, "patterns"] * 2, strict=False)
+    ):
+        options = {"positions": 3 + seed, "seed": seed, "games": 5 + seed, "workers": 1}
+        label_dataset(dataset, folder, teacher=str(teacher), **options)
+    assert build_dataset(folders, tmp_path / "all", workers=1).unmerged == 0
+
+    def positions(folder):
+        return {
+            (row["id"], count): [
+                getattr(labels, field)[number].tolist()
+                for field in ("probabilities", "black_win_rates", "black_leads", "ownership")
+            ]
+            for row in read_rows(folder)
+            for labels in [Labels.from_row(row)]
+            for number, count in enumerate(labels.counts)
+        }
+
+    first, second, third = map(positions, folders)
+    assert positions(tmp_path / "all") == third | second | first
+    counts = [row["label_positions"] for row in read_rows(tmp_path / "all")]
+    assert counts == list(map(sorted, counts))

@@ -82,3 +82,17 @@ def test_ownership_keeps_extra_columns_and_spares_its_source(tmp_path):
     assert dataset_metadata(tmp_path / "owned")["columns"] == {"note": "about note"}
     with pytest.raises(GoformerError, match="is an input"):
         add_ownership(source, source, size=5, engine="patterns", overwrite=True)
+
+
+def test_visits_make_a_player_of_ours_search(tiny_katago, tmp_path):
+    runs = {"plain": ("", 1), "flag": ("", 6), "option": (",visits=6", 1)}
+    for name, (option, visits) in runs.items():
+        self_play(tmp_path / name, games=1, size=5, engine=f"{tiny_katago}{option}", visits=visits)
+    plain, flag, option = (next(iter(load_games(tmp_path / name))) for name in runs)
+    assert flag == option and flag.moves != plain.moves
+
+
+@pytest.mark.parametrize("given", [{"visits": 5}, {"network": "net.bin"}])
+def test_a_setting_that_the_engine_would_ignore_is_refused(tmp_path, given):
+    with pytest.raises(GoformerError, match=min(given)):
+        self_play(tmp_path / "d", engine="gtp:any", **given)

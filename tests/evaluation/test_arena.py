@@ -13,6 +13,7 @@ from helpers import (
     plant,
     wait_until,
 )
+from katago_files import write_network
 
 from goformer import (
     GoformerError,
@@ -128,3 +129,16 @@ def test_a_newer_match_is_neither_resumed_nor_replaced(players, tmp_path, overwr
     with pytest.raises(GoformerError, match=r"format 99; upgrade goformer to open it$"):
         run_match(*players, job.parent, overwrite=overwrite, **SMALL)
     assert contents(tmp_path) == before
+
+
+def test_a_retrained_model_does_not_take_over_its_match(tmp_path):
+    model, folder = str(write_network(tmp_path / "net.bin", seed=1)), tmp_path / "m"
+    settings = {"size": 5, "progress": False}
+    run_match(model, load_player("random"), folder, games=2, **settings)
+    first = contents(folder / "games")
+    assert tmp_path.name not in str(first) and "PB[net.bin]" in str(first)
+    write_network(tmp_path / "net.bin", seed=2)
+    with pytest.raises(GoformerError, match=r"net\.bin changed after"):
+        run_match(model, load_player("random"), folder, games=4, **settings)
+    run_match(model, load_player("random"), folder, games=2, overwrite=True, **settings)
+    assert contents(folder / "games") != first

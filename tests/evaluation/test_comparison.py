@@ -7,12 +7,14 @@ from helpers import (
     contents,
     plant,
 )
+from katago_files import write_network
 
 from goformer import (
     GoformerError,
     checkpoint,
     compare_players,
     evaluate,
+    load_player,
     run_match,
 )
 from goformer.evaluation import comparison
@@ -105,3 +107,27 @@ def test_a_newer_comparison_is_not_replaced(table, dataset):
     job.write_text(json.dumps(json.loads(job.read_text()) | {"format_version": 99}))
     with pytest.raises(GoformerError, match="format 99; upgrade"):
         compare_players(["random"], dataset, table, overwrite=True, **SMALL)
+
+
+def test_a_retrained_model_or_other_games_do_not_take_over_a_table(dataset, tmp_path):
+    model, data = str(write_network(tmp_path / "net.bin", seed=1)), tmp_path / "data"
+    shutil.copytree(dataset, data)
+
+    def compare(**options):
+        players = [model, load_player("random")]
+        settings = {"names": ["mine", "random"], "games": 1, "max_games": 1} | SMALL | options
+        return compare_players(players, data, tmp_path / "table", **settings).rows[0]
+
+    first = compare()
+    write_network(tmp_path / "net.bin", seed=2)
+    with pytest.raises(GoformerError, match=r"^mine changed after the run"):
+        compare()
+    again = compare(overwrite=True)
+    assert again.metrics != first.metrics and again.games == 1 and compare() == again
+    shutil.copyfile(data / "data/validation-00000.parquet", data / "data/test-00001.parquet")
+    with pytest.raises(GoformerError, match="the held-out games changed"):
+        compare()
+    next(tmp_path.glob("table/matches/*")).rename(tmp_path / "table/matches/long")
+    write_network(tmp_path / "net.bin", seed=3)
+    with pytest.raises(GoformerError, match=r"mine changed after .*long was played"):
+        compare(overwrite=True)

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from helpers import RELEASE, contents
+from katago_files import write_network
 
 from goformer import (
     GoformerError,
@@ -104,3 +105,23 @@ def test_a_player_that_cannot_be_copied_says_what_to_do():
     passer.moves = (move for move in ["pass"])
     with pytest.raises(GoformerError, match="pass workers=1"):
         run_match(passer, "random", workers=2, **SMALL)
+
+
+def test_a_player_in_memory_is_known_by_its_code_and_by_what_it_was_loaded_from(tmp_path):
+    def from_cell(power):
+        notebook = {"__name__": "__main__", "Policy": Policy, "np": np}
+        method = f"def probabilities(self, games): return np.arange(1., 27)[None] ** {power}"
+        exec(f"class Mine(Policy):\n {method}", notebook)
+        return notebook["Mine"]()
+
+    def from_file(seed):
+        return load_player(write_network(tmp_path / "net.bin", seed=seed))
+
+    for make in from_cell, from_file:
+        arguments = Passer(), tmp_path / make.__name__
+        player = make(1)
+        first = run_match(player, *arguments, **SMALL)
+        assert run_match(player, *arguments, **SMALL) == first
+        assert run_match(make(1), *arguments, **SMALL) == first
+        with pytest.raises(GoformerError, match="changed after"):
+            run_match(make(2), *arguments, **SMALL)
