@@ -14,14 +14,14 @@ TRAINS_WITH = "# which trains with:"
 
 
 def commands(trained: Path) -> list[str]:
-    """The commands in a model's card, after those of any local model that it started from."""
+    """The commands in a model's card, after those of the model beside it that it started from."""
     (block,) = re.findall(r"```sh\n(.*?)\n```", (trained / "README.md").read_text(), re.DOTALL)
     own = block.rpartition(f"{TRAINS_WITH}\n")[
         2
     ].splitlines()  # a bundled card has its script first
     earlier = re.search(r"--init_from (\S+)", own[0])
     return (
-        [*commands(Path(earlier[1])), *own]
+        [*commands(trained.parent / earlier[1]), *own]
         if earlier and earlier[1] not in bundled_models()
         else own
     )

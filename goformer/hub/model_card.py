@@ -8,6 +8,7 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from goformer._checkpoints import FORMAT_VERSION, bundled_models, card_of, checkpoint
 from goformer._support.hub import parse_hub_id
+from goformer._support.naming import shared_name
 from goformer.data.loading import card_metadata
 from goformer.hub._markdown import document, fenced, plain, table
 from goformer.models.adapters import adapter_base, is_adapter
@@ -36,7 +37,9 @@ def inherited_credits(model: str | None) -> list[str]:
     """The credits for the data behind a model, which a model fine-tuned from it keeps."""
     if model is None:
         return []
-    folder = locate(model)[0]
+    folder, kind = locate(model)
+    if folder.is_file():
+        return list(kind.file_terms(folder).credits)
     if is_adapter(folder):
         return inherited_credits(adapter_base(folder))
     is_bundled = folder.name in bundled_models() and folder.samefile(checkpoint(folder.name))
@@ -56,9 +59,10 @@ def model_card(
     """`metrics` are those of `evaluate` on the test split of `dataset`."""
     model_type, size = model.config.model_type, getattr(model.config, "board_size", None)
     kind, credits = kind_of_type(model_type), list(dict.fromkeys(credits))
+    hub_id = parse_hub_id(dataset) if dataset else None
+    name, dataset = shared_name(name), dataset and shared_name(dataset)
     names = {**METRIC_NAMES, **kind.metric_names}
     results = {key: round(metrics[key], 4) for key in names if key in metrics}
-    hub_id = parse_hub_id(dataset) if dataset else None
     scores = [
         EvalResult(
             task_type=kind.task,

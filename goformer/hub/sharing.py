@@ -1,15 +1,16 @@
 """Sending models and datasets to the Hub."""
 
 import json
-import os
-import shlex
 import shutil
 import tempfile
+from fnmatch import fnmatch
 from pathlib import Path
 
 from goformer._checkpoints import bundled_models, card_of, checkpoint
+from goformer._support.commands import command_line
 from goformer._support.files import StrPath, refuse_existing, replacing
 from goformer._support.hub import hub_errors
+from goformer._support.naming import shared_name
 from goformer.data.loading import dataset_folder, is_dataset
 from goformer.errors import GoformerError
 from goformer.hub._markdown import renamed
@@ -57,10 +58,11 @@ def export_model(model: StrPath, output: StrPath) -> Path:
                 shutil.copyfile(source / name, staging / name)
         if source.name in bundled_models() and source.samefile(checkpoint(source.name)):
             shutil.copyfile(card_of(source.name), staging / "README.md")
-        if is_adapter(source):  # peft's card describes an adapter, which this no longer is
-            command = shlex.join(["goformer", "export", str(model), "-o", output.name])
+        if source.is_file() or is_adapter(source):  # peft's card describes what this no longer is
+            command = command_line(["export", model, "-o", output], {})
+            license = kind.file_terms(source).license if source.is_file() else "unknown"
             credits = inherited_credits(str(source))
-            card = model_card(loaded, output.name, command, None, credits, {})
+            card = model_card(loaded, output.name, command, None, credits, {}, license)
             (staging / "README.md").write_text(card, encoding="utf-8")
         staging.replace(output)
     return output
@@ -105,49 +107,55 @@ def push(
         private: make a new repository private, and refuse an existing one that is public.
         revision: a branch to push to, which is made if it is missing.
     """
-    from huggingface_hub import HfApi
-
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "files")
+        folder = Path(scratch, "model")
         if is_dataset(Path(source)):
-            repo_type, example = "dataset", _DATASET_EXAMPLE
-            if not any(dataset_folder(source).glob("data/*.parquet")):
+            repo_type, example, own = "dataset", _DATASET_EXAMPLE, dataset_folder(source)
+            files = {f"data/{shard.name}": shard for shard in sorted(own.glob(_SHARDS))}
+            if not files:
                 raise GoformerError(f"{source} is from save_to_disk: run `data build` on it")
-            _link_dataset(dataset_folder(source), folder)
+            files["README.md"] = shutil.copyfile(own / "README.md", Path(scratch, "README.md"))
         else:
             repo_type, example = "model", locate(export_model(source, folder))[1].example
+            files = {file.name: file for file in sorted(folder.iterdir())}
         repo_id = create_repository(repo_id, repo_type, private=private, token=token)
-        _address_card(folder / "README.md", example, repo_type, repo_id, revision)
+        if "README.md" in files:
+            _address_card(files["README.md"], example, repo_type, repo_id, revision)
         with hub_errors(repo_id, GoformerError):
-            api = HfApi(token=token)
-            if revision:
-                api.create_branch(repo_id, branch=revision, repo_type=repo_type, exist_ok=True)
-            commit = api.upload_folder(
-                repo_id=repo_id,
-                repo_type=repo_type,
-                folder_path=folder,
-                revision=revision,
-                # Shards left from a larger dataset would be read as part of this one.
-                delete_patterns=_SHARDS if repo_type == "dataset" else None,
-                commit_message=f"Upload {Path(os.path.abspath(source)).name}",
-            )
-    return commit.commit_url
+            message = f"Upload {shared_name(source)}"
+            return _commit(files, message, repo_id, repo_type, revision, token)
 
 
-def _link_dataset(source: Path, folder: Path) -> None:
-    """A dataset with a card of its own. The shards, which may be large, are only linked."""
-    (folder / "data").mkdir(parents=True)
-    shutil.copyfile(source / "README.md", folder / "README.md")
-    for shard in source.glob(_SHARDS):
-        (folder / "data" / shard.name).symlink_to(shard.resolve())
+def _commit(
+    files: dict[str, Path],
+    message: str,
+    repo_id: str,
+    repo_type: str,
+    revision: str | None,
+    token: str | None,
+) -> str:
+    """`upload_folder` would commit in parts, between which readers get old and new files mixed."""
+    from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+
+    api = HfApi(token=token)
+    if revision:
+        api.create_branch(repo_id, branch=revision, repo_type=repo_type, exist_ok=True)
+    there = api.list_repo_files(repo_id, repo_type=repo_type, revision=revision)
+    # Shards left from a larger dataset would be read as part of this one.
+    shards = [name for name in there if repo_type == "dataset" and fnmatch(name, _SHARDS)]
+    operations = [
+        *(CommitOperationDelete(name) for name in shards if name not in files),
+        *(CommitOperationAdd(name, file) for name, file in files.items()),
+    ]
+    return api.create_commit(
+        repo_id, operations, commit_message=message, repo_type=repo_type, revision=revision
+    ).commit_url
 
 
 def _address_card(
     card: Path, example: str, repo_type: str, repo_id: str, revision: str | None
 ) -> None:
     """Make the card's example load from the Hub: a local name would resolve for no reader."""
-    if not card.exists():
-        return
     if revision and repo_type == "dataset":
         argument = f"{json.dumps(repo_id)}, revision={json.dumps(revision)}"
     else:

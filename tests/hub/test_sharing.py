@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import load_from_hub
 import pytest
 from helpers import GOFORMER, MADE, run
 from huggingface_hub import DatasetCard, HfApi, ModelCard
+from katago_files import write_network
 from loopback_hub import TOKEN, Refusal
 from transformers import AutoFeatureExtractor, pipeline
 
@@ -174,11 +176,43 @@ def test_a_hub_dataset_of_pgn_text_is_converted(token, tmp_path):
     assert (report.kept, report.rejected) == (1, 2)
 
 
-def test_a_smaller_dataset_replaces_a_larger_one_whole(token, hub, dataset, tmp_path):
-    goformer.build_dataset(MADE / "plain.sgf", tmp_path / "d")
-    for folder in dataset, tmp_path / "d":
+def test_a_smaller_dataset_replaces_a_larger_one_in_one_commit(token, hub, tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "symlink")
+    goformer.build_dataset(MADE / "plain.sgf", tmp_path / "small")
+    large = shutil.copytree(tmp_path / "small", tmp_path / "large")
+    (shard,) = large.glob("data/*")
+    for number in range(1, 300):  # more than `upload_folder` sends at once
+        shutil.copyfile(shard, shard.with_name(f"train-{number:05}.parquet"))
+    for folder in large, tmp_path / "small":
         goformer.push(folder, "ann/shrinking")
-    assert len(list(goformer.load_games("ann/shrinking"))) == 1
+    commits = hub.repositories["dataset", "ann/shrinking"].commits
+    assert [len(files) for files in commits.values()] == [0, 301, 2]
+
+
+def test_nothing_that_is_pushed_holds_a_local_path(token, hub, tmp_path):
+    home = tmp_path / "jo smith"
+    model = str(goformer.export_model("patterns", home / "model"))
+    goformer.self_play(home / "played", games=3, size=5, engine=f"{model},temperature=1")
+    goformer.build_dataset(home / "played", home / "built", credit="Played 1/2/2020")
+    goformer.add_ownership(home / "built", home / "owned", size=5, engine=model)
+    goformer.label_dataset(home / "owned", home / "labelled", teacher=model, positions=1, workers=1)
+    goformer.train("patterns", home / "labelled", home / "trained", init_from=model, **QUICK)
+    network = write_network(home / "net.bin.gz")
+    for name in "played", "built", "owned", "labelled", "trained", network.name:
+        goformer.push(home / name, f"ann/jo-{name}")
+    sent = [repo.at()[1] for (_, name), repo in hub.repositories.items() if "/jo-" in name]
+    assert len(sent) == 6 and not [n for files in sent for n in files if b"smith" in files[n]]
+    assert {game.black for game in goformer.load_games(home / "played")} == {"model,temperature=1"}
+    assert "--credit 'Played 1/2/2020'" in (home / "built/README.md").read_text()
+
+
+@pytest.mark.parametrize(("name", "licence"), [("g170-b2", "cc0-1.0"), ("kata1-b2", "other")])
+def test_an_exported_katago_network_has_its_credit_and_licence(tmp_path, name, licence):
+    file = write_network(tmp_path / "net.bin")
+    file.write_bytes(name.encode() + b"\n" + file.read_bytes().split(None, 1)[1])
+    card = ModelCard.load(goformer.export_model(file, tmp_path / "out") / "README.md")
+    (credit,) = card.data.get("goformer")["credits"]
+    assert card.data.license == licence and name in credit and "David J. Wu" in credit
 
 
 def test_offline_mode_uses_the_cache_and_a_missing_network_is_named(pushed):
