@@ -7,7 +7,7 @@ import warnings
 import typer
 
 from goformer import __version__
-from goformer.cli import arena, count, data, demo, judge, models, play, review, territory
+from goformer.cli import arena, count, data, demo, gtp, judge, models, play, review, territory
 from goformer.cli._output import complain
 from goformer.errors import GoformerError
 
@@ -28,7 +28,7 @@ app.command(
 )(models.train)
 app.command("eval")(models.evaluate)
 for _command in (
-    *(play.suggest, judge.judge, count.count, play.gtp, review.review, play.serve),
+    *(play.suggest, judge.judge, count.count, gtp.gtp, review.review, play.serve),
     *(arena.match, arena.tournament, arena.compare, territory.territory, territory.ising_study),
     *(models.shapes, models.export, models.push),
 ):

@@ -1,8 +1,8 @@
 """The commands of GTP 2, and those of KGS, Leela Zero and KataGo that GUIs use."""
 
 import inspect
-import itertools
 import json
+import math
 import os
 import re
 import time
@@ -17,17 +17,20 @@ from goformer.errors import GoformerError, IllegalMoveError, InvalidMoveError
 from goformer.gtp import analysis
 from goformer.gtp.clock import Clock
 from goformer.gtp.protocol import CommandError, Connection, integer, real
+from goformer.gtp.suicide import without_suicides
 from goformer.players import RESIGN, Player
 from goformer.records import Game, read_games
-from goformer.records.game import DEFAULT_KOMI
-from goformer.rules import Color, Move, Rules, handicap_points, pass_index, to_index, to_vertex
+from goformer.records.terms import DEFAULT_KOMI
+from goformer.rules import Color, Move, Rules, handicap_points, to_index, to_vertex
 from goformer.rules.coordinates import MAX_SIZE, MIN_SIZE
 from goformer.rules.handicap import free_handicap_points, max_handicap
-from goformer.rules.katago import from_katago, to_katago
+from goformer.rules.rule_sets import from_katago, to_katago
 from goformer.search import SearchResult
 from goformer.search.endgame import stones_in_seki
 
 _SLICE = 0.05  # seconds of analysis between looks at the input
+_LEAST_FOR_LIZZIE = 15
+_TIME_SYSTEMS = "none absolute byoyomi canadian fischer fischer-capped"
 _HYPHENATED = re.compile("^(kata_[gs]et|kata|kgs|lz)_")
 
 
@@ -38,13 +41,19 @@ def _color(word: str) -> Color:
         raise CommandError("syntax error") from None
 
 
+def _limit(word: str) -> float:
+    """KataGo writes no limit as a negative number."""
+    return math.inf if real(word) < 0 else real(word)
+
+
 class Engine:
     """Each `gtp_` method is a command, and takes that command's words as its arguments."""
 
-    def __init__(self, connection: Connection, rules: Rules | None) -> None:
+    def __init__(self, connection: Connection, rules: Rules | None, name: str) -> None:
         self._player: Player
-        self._connection, self._rules = connection, rules
-        self._game = Game(komi=DEFAULT_KOMI, rules=rules)
+        self._connection, self._rules, self._name = connection, rules, " ".join(name.split())
+        self._komi = DEFAULT_KOMI
+        self._game = Game(komi=self._komi, rules=rules)
         self._time_settings: Clock | None = None
         self._clocks: dict[Color, Clock] = {}
         self._commands: dict[str, Callable[..., str | None]] = {
@@ -74,10 +83,13 @@ class Engine:
         return "2"
 
     def gtp_name(self) -> str:
-        return "goformer"
+        return self._name
 
     def gtp_version(self) -> str:
-        return __version__
+        """Lizzie reads the first word as a version of Leela Zero, and objects to an early one."""
+        if int(__version__.split(".")[1]) >= _LEAST_FOR_LIZZIE:
+            return __version__
+        return f"0.{_LEAST_FOR_LIZZIE} (goformer {__version__})"
 
     def gtp_known_command(self, name: str) -> str:
         return str(name in self._commands).lower()
@@ -91,16 +103,20 @@ class Engine:
     # Setting up
 
     def gtp_boardsize(self, size: str) -> None:
-        self._game = Game(size=self._accepted(integer(size)), komi=self._game.komi)
+        self._game = Game(size=self._accepted(integer(size)))
         self.gtp_clear_board()
 
     def gtp_clear_board(self) -> None:
-        self._game = Game(size=self._game.size, komi=self._game.komi, rules=self._rules)
+        self._game = Game(size=self._game.size, komi=self._komi, rules=self._rules)
         self._set_time(self._time_settings)
         self._player.reset()
 
+    def gtp_kgs_game_over(self) -> None:
+        self._player.reset()
+
     def gtp_komi(self, komi: str) -> None:
-        self._game = replace(self._game, komi=real(komi))
+        self._komi = real(komi)
+        self._game = self._game.under(komi=self._komi)
 
     def gtp_kgs_rules(self, name: str) -> None:
         self.gtp_kata_set_rules(name)
@@ -152,8 +168,8 @@ class Engine:
             raise CommandError(f"cannot load file: {path} holds no game record")
         self._accepted(game.size)
         before = len(game.moves) if number is None else min(max(number - 1, 0), len(game.moves))
-        komi = self._game.komi if game.komi is None else game.komi
-        self._game = replace(game.upto(before), komi=komi, rules=game.rules or self._rules)
+        self._game = game.upto(before).under(game.rules or self._rules)
+        self._komi = self._komi if game.komi is None else game.komi
 
     def _accepted(self, size: int) -> int:
         if not MIN_SIZE <= size <= MAX_SIZE or self._player.board_size not in (None, size):
@@ -162,11 +178,10 @@ class Engine:
 
     def _set_handicap(self, points: list[int]) -> str:
         game = self._game
-        if game.board().stones.any():
+        if self._position().board().stones.any():
             raise CommandError("board not empty")
-        self._game = Game(
-            size=game.size, komi=game.komi, rules=game.rules, setup_black=tuple(sorted(points))
-        )
+        rules, komi = game.rules or self._rules, self._komi
+        self._game = Game(size=game.size, komi=komi, rules=rules, setup_black=tuple(sorted(points)))
         return self._vertices(points)
 
     # Playing
@@ -179,7 +194,7 @@ class Engine:
         try:
             move = Move(side, to_index(vertex, self._game.size))
             game = replace(self._game, moves=(*self._game.moves, move), to_play=None)
-            game.board()
+            without_suicides(game)
         except (IllegalMoveError, InvalidMoveError):
             raise CommandError("illegal move") from None
         self._game = game
@@ -199,7 +214,7 @@ class Engine:
         return self._player.choose(self._position(_color(color)))
 
     def gtp_showboard(self) -> str:
-        return f"\n{self._game.board()}"
+        return f"\n{self._position().board()}"
 
     def _generate(
         self,
@@ -217,14 +232,7 @@ class Engine:
         return move
 
     def _position(self, turn: Color | None = None) -> Game:
-        """The game as players know it: Black's first stones in a row are a handicap."""
-        game = replace(self._game, to_play=turn or self._game.turn)
-        stones = list(itertools.takewhile(lambda move: move.color == Color.BLACK, game.moves))
-        points = sorted(point for _, point in stones)
-        is_set_up = game.setup_black or game.setup_white or game.edits
-        if len(points) < 2 or pass_index(game.size) in points or is_set_up:
-            return game
-        return replace(game, setup_black=tuple(points), moves=game.moves[len(points) :])
+        return without_suicides(replace(self._game, to_play=turn or self._game.turn))
 
     # Time
 
@@ -247,6 +255,19 @@ class Engine:
             case _:
                 raise CommandError("syntax error")
 
+    def gtp_kata_time_settings(self, system: str, *numbers: str) -> None:
+        match system, numbers:
+            case "fischer", (main, increment):
+                self._set_time(Clock(real(main), increment=real(increment)))
+            case "fischer-capped", (main, increment, cap, longest):
+                clock = Clock(real(main), increment=real(increment))
+                self._set_time(replace(clock, cap=_limit(cap), longest_move=_limit(longest)))
+            case _:
+                self.gtp_kgs_time_settings(system, *numbers)
+
+    def gtp_kata_list_time_settings(self) -> str:
+        return _TIME_SYSTEMS
+
     def gtp_time_left(self, color: str, seconds: str, count: str) -> None:
         side, left, stones = _color(color), real(seconds), integer(count)
         if side not in self._clocks and left > 0:  # some controllers send no settings
@@ -267,7 +288,8 @@ class Engine:
     def gtp_final_status_list(self, status: str) -> str:
         if status not in ("alive", "dead", "seki"):
             raise CommandError("syntax error")
-        board, dead = self._game.board(), self._player.dead_stones(self._position())
+        game = self._position()
+        board, dead = game.board(), self._player.dead_stones(game)
         seki = stones_in_seki(board, dead)
         alive = set(np.flatnonzero(board.stones).tolist()) - {*dead, *seki}
         chosen = {"alive": alive, "dead": dead, "seki": seki}[status]
@@ -319,6 +341,8 @@ class Engine:
         if not results and not self._clocks:  # a player without search has shown nothing
             results.append(self._player.analyze(game, playouts=100))
         for last in results:
+            if move != RESIGN:
+                last = analysis.led_by(to_index(move, game.size), last)
             self._connection.stream(analysis.info_line(last, game.size, request, game.turn))
         return f"play {move}"
 

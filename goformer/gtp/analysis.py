@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from goformer.errors import GoformerError
 from goformer.evaluation.ratings import wilson_interval
@@ -51,12 +51,6 @@ def read_request(words: list[str], size: int, is_katago: bool) -> Request:
     return request
 
 
-def parse_arguments(words: list[str]) -> tuple[Color | None, float]:
-    """The colour and the seconds between lines that `lz-analyze` asks for."""
-    request = read_request(words, 19, is_katago=False)
-    return request.color, request.seconds
-
-
 def _ban(words: Iterator[str], size: int, all_but: bool) -> Ban:
     color, vertices, depth = (next(words, "") for _ in range(3))
     try:
@@ -67,12 +61,21 @@ def _ban(words: Iterator[str], size: int, all_but: bool) -> Ban:
         raise CommandError("syntax error") from None
 
 
+def led_by(point: int, result: SearchResult) -> SearchResult:
+    """`result` with the move that was played first: a player need not take the most visited."""
+    unseen = Candidate(point, 0, result.win_rate, 0.0, (point,))
+    played = next((move for move in result.candidates if move.point == point), unseen)
+    others = [move for move in result.candidates if move is not played]
+    return replace(result, candidates=[played, *others])
+
+
 def info_line(
     result: SearchResult, size: int, request: Request | None = None, turn: Color = Color.BLACK
 ) -> str:
     """All figures are for the side to move, which is `turn`."""
     request = request or Request(is_katago=False)
-    tried = min(sum(move.visits > 0 for move in result.candidates), _MOST_MOVES)
+    last_tried = max((n for n, move in enumerate(result.candidates) if move.visits), default=0)
+    tried = min(last_tried + 1, _MOST_MOVES)
     count = min(max(tried, request.least_moves), request.most_moves or math.inf)
     entries = []
     for order, move in enumerate(result.candidates[: int(count)]):

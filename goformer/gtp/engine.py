@@ -22,16 +22,18 @@ def serve_gtp(
     output: TextIO,
     *,
     rules: Rules | str | None = None,
+    name: str = "goformer",
 ) -> None:
     """Answer the commands in `lines` until `quit` or their end.
 
     Args:
         player: or a function that loads one, which is then closed at the end.
         rules: those of each game, until a command or a record names others.
+        name: the answer to `name`. Lizzie asks for the lead only if it starts with `KataGo`.
     """
     rules = Rules.named(rules) if isinstance(rules, str) else rules
     connection = Connection(lines, output)
-    engine = Engine(connection, rules)
+    engine = Engine(connection, rules, name)
     with ThreadPoolExecutor(1) as background:
         ready = background.submit(_warmed_up, player)
         ready.add_done_callback(lambda done: connection.hang_up() if done.exception() else None)

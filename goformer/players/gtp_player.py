@@ -8,14 +8,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 
 from goformer._support.process import LineProcess, find_program
 from goformer.errors import EngineError, GoformerError
 from goformer.players.base import RESIGN, Player, Suggestion, suggestions_of
 from goformer.players.gtp_analysis import read_analysis
 from goformer.records import Game
-from goformer.rules import Move, to_index, to_vertex
-from goformer.rules.katago import to_katago
+from goformer.rules import Color, Move, Rules, to_index, to_vertex
+from goformer.rules.rule_sets import to_katago
 from goformer.search import Evaluation, Judgement, SearchResult
 from goformer.search.results import Watcher
 
@@ -34,7 +35,7 @@ class GtpPlayer(Player):
         self, command: str, timeout: float = 600, seconds: float = _ANALYSIS_SECONDS
     ) -> None:
         try:
-            program, *self._arguments = shlex.split(command, posix=os.name != "nt")
+            program, *self._arguments = split_command(command, is_windows=os.name == "nt")
         except ValueError:
             raise GoformerError(f"gtp:{command} is not a command line") from None
         self._program, self._timeout = find_program(program), timeout
@@ -168,8 +169,9 @@ class GtpPlayer(Player):
 
     def _show(self, game: Game) -> Game:
         """Bring the engine's board to `game`, by the moves that it lacks where that will do."""
-        game = game.flattened()  # GTP knows no edits
-        known = self._known if self._known and game.continues(self._known) else self._set_up(game)
+        game, known = _with_handicap_set_up(game.flattened()), self._known  # GTP knows no edits
+        if not (known and game.continues(known) and _told(game) == _told(known)):
+            known = self._set_up(game)
         for color, point in game.moves[len(known.moves) :]:
             self.send(f"play {color} {to_vertex(point, game.size)}")
         self._known = game
@@ -177,14 +179,15 @@ class GtpPlayer(Player):
 
     def _set_up(self, game: Game) -> Game:
         commands = [f"boardsize {game.size}", "clear_board", f"komi {game.scoring_komi:g}"]
+        rules, handicap = _told(game)
         if self._knows("kata-set-rules"):
-            commands.append(f"kata-set-rules {json.dumps(to_katago(game.scoring_rules))}")
+            commands.append(f"kata-set-rules {json.dumps(to_katago(rules))}")
         black, white = (
             [to_vertex(point, game.size) for point in points]
             for points in (game.setup_black, game.setup_white)
         )
         stones = [*(f"B {at}" for at in black), *(f"W {at}" for at in white)]
-        if game.handicap >= 2 and self._knows("set_free_handicap"):  # so that it compensates White
+        if handicap >= 2 and self._knows("set_free_handicap"):  # so that it compensates White
             commands.append(f"set_free_handicap {' '.join(black)}")
         elif stones and self._knows("set_position"):
             commands.append(f"set_position {' '.join(stones)}")
@@ -197,6 +200,36 @@ class GtpPlayer(Player):
 
 class _Refusal(EngineError):
     """The engine said no, and is still running."""
+
+
+def _with_handicap_set_up(game: Game) -> Game:
+    """Engines differ on whether Black's first moves in a row are a handicap."""
+    if game.setup_black or not game.handicap:
+        return game
+    stones, moves = game.moves[: game.handicap], game.moves[game.handicap :]
+    points = tuple(sorted(point for _, point in stones))
+    return replace(game, setup_black=points, moves=moves, to_play=game.turn)
+
+
+def _told(game: Game) -> tuple[Rules, int]:
+    """The rules and the handicap by which an engine counts as we do.
+
+    KataGo takes any black stones that come before White's first for a handicap.
+    """
+    rules, _, handicap, _ = game.terms
+    opening = takewhile(lambda move: move.color == Color.BLACK, game.moves)
+    if not handicap and not game.setup_white and len([*game.setup_black, *opening]) >= 2:
+        rules = replace(rules, handicap_bonus="0")
+    return rules, handicap
+
+
+def split_command(command: str, is_windows: bool) -> list[str]:
+    """On Windows, a backslash and an apostrophe are part of a path."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if is_windows:
+        words.escape, words.quotes = "", '"'
+    return list(words)
 
 
 def _is_answer(line: str) -> bool:

@@ -20,3 +20,13 @@ def test_a_clock_that_is_used_to_the_full_never_runs_out(main, overtime):
             left, due = period, stones
         elif due:
             due -= 1
+
+
+@given(st.sampled_from([1, 5, 600]), st.sampled_from([0.5, 5, 30]), st.sampled_from([1, 3, 1000]))
+def test_fischer_time_is_used_and_never_runs_out(main, increment, caps):
+    clock, left = Clock(main, increment=increment, cap=caps * main), main
+    for move in range(400):
+        spent = clock.allowance(max(361 - 2 * move, 30)) + 0.02
+        clock.spend(spent)
+        assert min(increment, left) / 8 < spent < left
+        left = min(left - spent + increment, caps * main)

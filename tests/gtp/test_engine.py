@@ -7,9 +7,11 @@ import threading
 
 import pytest
 from helpers import GOFORMER, MADE, ROOT, position, required, run
+from scripted_judge import prize_judge
 
 from goformer import GoformerError, load_player
 from goformer.gtp import serve_gtp
+from goformer.search.puct import PuctSearch
 
 REPORTS = ROOT / "tests/records/reports"
 SUICIDE = "play b a2;play w a3;play w b2;play w b1"
@@ -64,12 +66,18 @@ def spy():
         ("boardsize 5;reg_genmove b;undo", "? cannot undo"),
         ("final_status_list sleepy", "? syntax error"),
         ("kgs-time_settings hourglass 1", "? syntax error"),
+        ("kata-time_settings fischer 1", "? syntax error"),
+        ("kata-list_time_settings", "= none absolute byoyomi canadian fischer fischer-capped"),
+        ("play b a1;kgs-game_over;play w a1", "? illegal move"),
+        ("kgs-game_over", "="),
         ("lz-analyze b 10 avoid", "? syntax error"),
         ("kata-analyze b 10 allow b z99 1", "? syntax error"),
         ("kgs-rules aga;boardsize 9;kata-get-rules", f"= {AGA}"),
         (f"kata-set-rules {AGA.replace(',', ', ')};kata-get-rules", f"= {AGA}"),
         ("kata-set-rules {", "? syntax error"),
-        (f"{SUICIDE};play b a1", "? illegal move"),
+        (f"kgs-rules chinese;{SUICIDE};play b a1", "? illegal move"),
+        (f"{SUICIDE};play b a1;play w a2;undo;undo;play w a2", "? illegal move"),
+        (f"{SUICIDE};play b a1;play w a2", "="),
         (f"kata-set-rules nz;{SUICIDE};play b a1", "="),
         ("name;quit;name", "="),
     ],
@@ -92,7 +100,40 @@ def test_repeated_black_moves_are_a_handicap():
     player, calls = spy()
     talk("play b d4;play b q16;genmove w;undo;undo;genmove b", player)
     assert [(game.handicap, len(game.moves), game.turn) for game, _ in calls[-2:]] == [
-        *((2, 0, "W"), (0, 1, "B"))
+        *((2, 2, "W"), (0, 1, "B"))
+    ]
+
+
+@pytest.mark.parametrize("gui", ["Sabaki", "GoGui"])
+def test_stones_that_are_sent_as_a_position_are_no_handicap(gui):
+    *script, _ = (REPORTS / "stones.gtp").read_text().splitlines()
+    if gui == "GoGui":
+        script[3:4] = [f"play B {vertex}" for vertex in script[3].split()[1:]]
+    player = load_player("random")
+    player.dead_stones = lambda game: []
+    assert talk(";".join([*script, "final_score"]), player)[-1] == "= W+7.5"
+
+
+def test_the_lead_of_a_position_that_sabaki_sends_is_near_katagos():
+    lead = re.search(r"scoreLead (\S+)", report("stones", "darkforest-plus")[-1].splitlines()[-2])
+    assert float(lead[1]) == pytest.approx(-1.4, abs=4)
+
+
+def test_after_a_suicide_under_no_rules_the_player_may_not_play_one():
+    player, calls = spy()
+    handicap = "boardsize 5;komi 0.5;set_free_handicap d4 e5;play w c3"
+    talk(f"{handicap};{SUICIDE};play b a1;play w c1;genmove b", player)
+    game = calls[-1][0]
+    assert not game.terms.rules.suicide and not game.board().stones[3:, 0].any()
+    assert game.count().white_points == 7 + 0.5 + 2  # five stones, two points, and the handicap
+
+
+def test_a_records_assumed_terms_hold_for_that_game_alone(tmp_path):
+    (tmp_path / "old.sgf").write_text("(;SZ[9]DT[1846]RE[B+2];B[ee])")
+    player, calls = spy()
+    talk(f"komi 7;loadsgf {tmp_path}/old.sgf;genmove w;clear_board;genmove b", player)
+    assert [(game.terms.rules.name, game.terms.komi) for game, _ in calls[-2:]] == [
+        *(("japanese", 0), ("chinese", 7))
     ]
 
 
@@ -123,6 +164,13 @@ def test_counting(tmp_path, diagram, score, dead, seki):
         ("kgs-time_settings absolute 600;time_left b 3 0", 0, 0.1),
         ("kgs-time_settings byoyomi 0 10 5;time_left b 10 5", 5, 10),
         ("kgs-time_settings canadian 60 100 25;time_left b 4 4", 0.3, 1),
+        ("time_settings 60 0 0;time_left b 2 0", 0, 0.01),
+        ("time_settings 60 0 0;time_left b 0 0", 0, 0.01),
+        ("kata-time_settings byoyomi 0 2.5 3", 1, 2.5),
+        ("kata-time_settings fischer 60 10", 8, 11),
+        ("kata-time_settings fischer 60 10;time_left b 1.5 0", 0.2, 1),
+        ("kata-time_settings fischer-capped 60 10 -1 -1", 8, 11),
+        ("kata-time_settings fischer-capped 60 10 60 3", 2, 3),
     ],
 )
 def test_the_time_for_a_move(settings, low, high):
@@ -145,8 +193,38 @@ def test_reported_faults(monkeypatch):
     assert moves & {"= B5", "= B7", "= A6", "= C6"}
     (board,) = (answer for answer in report("edit_last") if "A B C" in answer)
     assert (board.count("X"), board.count("O")) == (3, 2)
-    (version,) = (answer for answer in report("lizzie") if "." in answer)
-    assert int(version.split(".")[1]) >= 15
+
+
+@pytest.mark.parametrize("ours", ["0.15.0", "1.0.0"])
+def test_lizzie_accepts_any_version_of_ours(ours, monkeypatch):
+    monkeypatch.setattr("goformer.gtp._commands.__version__", ours)
+    _, version, _ = report("lizzie", "random")
+    assert int(version.split()[1].split(".")[1]) >= 15 and ours in version
+
+
+def test_it_takes_the_name_that_lizzie_looks_for():
+    output = io.StringIO()
+    serve_gtp(load_player("random"), ["1 name"], output, name="KataGo\n\n(goformer)")
+    assert output.getvalue() == "=1 KataGo (goformer)\n\n"
+
+
+def test_the_last_seconds_of_sudden_death_limit_the_search(monkeypatch):
+    def run(search, game, visits, seconds, *more, **options):
+        limits.append(seconds)
+        return whole(search, game, 2)
+
+    limits, whole = [], PuctSearch.run
+    monkeypatch.setattr(PuctSearch, "run", run)
+    report("clock", prize_judge().with_options(seconds=8))
+    assert max(limits[-2:]) < 0.01
+
+
+@pytest.mark.parametrize("player", ["random", "patterns,playouts=60,temperature=5,seed=1"])
+def test_the_move_that_is_played_has_order_0(player):
+    _, *answers = talk("boardsize 7" + ";kata-genmove_analyze 1000;lz-genmove_analyze" * 3, player)
+    for answer in answers:
+        *_, info, played = answer.splitlines()
+        assert re.match(rf"info move {played.split()[1]} (?:(?!info).)* order 0 ", info)
 
 
 @pytest.mark.parametrize("player", ["patterns,playouts=600,seed=1", "darkforest-plus"])
