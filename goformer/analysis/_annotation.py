@@ -1,9 +1,13 @@
-"""Writing a review into its record. Nothing that the record holds is changed or removed."""
+"""Writing a review into its record. Only an earlier review of ours is changed or removed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
+from goformer._support.naming import shared_name
+from goformer.analysis.earlier_review import ADDED, MARKS, remove_review
 from goformer.analysis.findings import Mistake, PositionReview, Review
 from goformer.errors import RecordError
 from goformer.records import Game, GameTree, Node
@@ -12,15 +16,14 @@ from goformer.rules import Color, Move, to_index
 from goformer.rules.rule_sets import result_of
 
 _VERDICTS = {"BM", "DO", "IT", "TE"}  # SGF allows a move one of these
-_MARKS = {"inaccuracy": ("DO", ""), "mistake": ("BM", "1")}
-_VERY_BAD = ("BM", "2")
 _TERRITORY = {"TB": Color.BLACK, "TW": Color.WHITE}
 
 
 def working_copy(record: Game | GameTree) -> GameTree:
-    """A copy in which every move has a node before it, where a variation can branch off."""
+    """A copy with no earlier review, and a node before every move for variations to branch off."""
     tree = GameTree.from_sgf(record.to_sgf())
-    tree.source, root = record.source, tree.root
+    tree.source, root = record.source and shared_name(Path(record.source)), tree.root
+    remove_review(tree)
     if move := root.move:
         later, root.children = root.children, []
         first = Node(tree, root)
@@ -59,26 +62,36 @@ def mark_territory(node: Node, game: Game, ownership: Sequence[float]) -> None:
 
 def annotate(tree: GameTree, review: Review) -> None:
     game, nodes = review.game, [tree.root, *tree.move_nodes()]
-    mistakes, swings = {m.move: m for m in review.mistakes}, dict(review.swings)
+    mistakes, shared = {m.move: m for m in review.mistakes}, cache(shared_name)
+    judge = shared(review.judge)
     for number, (node, position) in enumerate(zip(nodes, review.positions, strict=True)):
-        lines = [describe(position, review.judge)]
+        lines, marks = [describe(position, judge)], {}
         if mistake := mistakes.get(number):
             lines.append(_verdict(mistake))
-            _branch(node, mistake.line, f"{review.judge} prefers {mistake.better}.")
-        if number in swings:
-            lines.append(f"One of the largest swings: this move lost {swings[number]:.0%}.")
-        if mistake and not _VERDICTS & node.properties.keys():
-            node.set(*_MARKS.get(mistake.band, _VERY_BAD))
-        add_once(node, "\n".join([*lines, *_advice(position, review.judge)]))
-        node.properties.setdefault("SBKV", [f"{100 * position.black_win_rate:.2f}"])  # for Sabaki
-        for name, moves in review.positions[number - 1]._asked_for().items() if number else ():
+            _branch(node, mistake.line, f"{judge} prefers {mistake.better}.")
+            if not _VERDICTS & node.properties.keys():
+                marks = dict([MARKS[mistake.band]])
+        node.add_comment("\n".join([*lines, *_advice(position, review.judge, shared)]))
+        marks["SBKV"] = f"{100 * position.black_win_rate:.2f}"  # for Sabaki's graph
+        added = {name: [value] for name, value in marks.items() if name not in node.properties}
+        node.properties |= added | {ADDED: list(added) or [""]}
+        for name, moves in review.positions[number - 1].suggestions.items() if number else ():
             if name != review.judge:
-                _branch(node, [moves[0].move], f"{name} prefers {moves[0].move}.")
-    if summary := _summary(review):
-        add_once(tree.root, summary)
-    last = review.positions[-1]
+                _branch(node, [moves[0].move], f"{shared(name)} prefers {moves[0].move}.")
+    if lines := [*terms_in_words(review), *_summary(review)]:
+        tree.root.add_comment("\n".join(lines))
+    last, end = review.positions[-1], tree.main_line()[-1]
     if last.ending and last.ownership and not any(map(_has_territory, tree.main_line())):
-        mark_territory(tree.main_line()[-1], game, last.ownership)
+        mark_territory(end, game, last.ownership)
+        end.properties[ADDED] = [*filter(None, end.properties.get(ADDED, [])), *_TERRITORY]
+
+
+def terms_in_words(review: Review) -> list[str]:
+    """A sentence on the terms that the record leaves out, and one on those given in its place."""
+    game, own = review.game, review.tree.game() if review.tree else review.game
+    told = tuple(name for name in ("rules", "komi") if getattr(game, name) != getattr(own, name))
+    terms = {"assumes": game.terms, "was told": game.terms._replace(assumed=told)}
+    return [f"This review {verb} {t.assumptions()}." for verb, t in terms.items() if t.assumed]
 
 
 def describe(position: PositionReview, judge: str) -> str:
@@ -87,12 +100,6 @@ def describe(position: PositionReview, judge: str) -> str:
         return f"Counted by {ending.rules} rules: {ending.result}. Dead stones: {dead}"
     lead = result_of(position.black_lead) if position.black_lead else "even"
     return f"{judge}: {lead}. Black's win rate: {position.black_win_rate:.0%}"
-
-
-def add_once(node: Node, text: str) -> None:
-    """So that reviewing a review repeats nothing."""
-    if text not in node.comment:
-        node.add_comment(text)
 
 
 def _has_territory(node: Node) -> bool:
@@ -105,23 +112,23 @@ def _verdict(mistake: Mistake) -> str:
     return f"{mistake.band.capitalize()}: {lost}. Better: {' '.join(mistake.line)}"
 
 
-def _advice(position: PositionReview, judge: str) -> list[str]:
+def _advice(position: PositionReview, judge: str, shared: Callable[[str], str]) -> list[str]:
     lines = []
-    if position.territory not in (None, position.black_lead):
-        lines.append(f"Ising territory: {result_of(round(position.territory or 0, 1))}")
-    advisers = {judge: list(position.choices[:3])} | position._asked_for()
+    if position.territory is not None:
+        lines.append(f"Ising territory: {result_of(round(position.territory, 1))}")
+    advisers = {judge: list(position.choices[:3])} | position.suggestions
     for name, moves in advisers.items() if not position.ending else ():
         if listed := ", ".join(f"{m.move} {m.probability:.0%}" for m in moves):
-            lines.append(f"Next, by {name}: {listed}")
+            lines.append(f"Next, by {shared(name)}: {listed}")
     return lines
 
 
-def _summary(review: Review) -> str:
+def _summary(review: Review) -> list[str]:
     rows, lines = review.summary, []
     for color in Color:
         if means := [f"{r.phase} {r.mean_points_lost:.1f}" for r in rows if r.color == color]:
             lines.append(f"{color.name.title()}'s points lost a move: {', '.join(means)}")
-    return "\n".join(lines)
+    return lines
 
 
 def _branch(played: Node, line: Sequence[str], comment: str) -> None:

@@ -2,10 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
-from functools import cache
-from typing import Any
+from dataclasses import dataclass, field
 
 from goformer.players import Suggestion
 from goformer.records import Game, GameTree
@@ -14,7 +11,6 @@ from goformer.rules import Color, to_vertex
 # The least points lost in each band. A move that loses less than the first is no mistake.
 _BANDS = {"inaccuracy": 1.5, "mistake": 3.0, "big mistake": 6.0, "blunder": 12.0}
 _PHASES = {"opening": 0.0, "middle game": 0.14, "endgame": 0.42}  # in moves a point of the board
-_SWINGS, _LEAST_SWING = 5, 0.05
 
 
 @dataclass(frozen=True)
@@ -28,21 +24,14 @@ class Ending:
     dead: tuple[str, ...]
 
 
-class _Later:
-    """Stands for a field's value, which is worked out when it is first read."""
-
-    def __init__(self, work: Callable[[], Any]) -> None:
-        self.value = cache(work)
-
-
 @dataclass(frozen=True)
 class PositionReview:
     """What the judge makes of one position.
 
     Attributes:
         best_line: the judge's best move, and what may follow it. A finished game has only a pass.
-        suggestions: the best moves of each of the review's `players`.
-        territory: Black's lead by the Ising model if that was asked for, and else by the judge.
+        suggestions: the best moves of each adviser, or with none, of the judge.
+        territory: Black's lead by the Ising model if that was asked for.
         black_lead: in points, komi included.
         choices: the judge's best moves. A finished game has none.
         searched: whether the figures come from a search, and not from a first look.
@@ -59,17 +48,6 @@ class PositionReview:
     searched: bool = False
     ending: Ending | None = None
     ownership: tuple[float, ...] | None = field(default=None, repr=False)
-
-    def __getattribute__(self, name: str) -> Any:
-        value = super().__getattribute__(name)
-        return value.value() if isinstance(value, _Later) else value
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
-
-    def _asked_for(self) -> dict[str, list[Suggestion]]:
-        """`suggestions`, unless they wait to be read."""
-        return {} if isinstance(vars(self)["suggestions"], _Later) else self.suggestions
 
 
 @dataclass(frozen=True)
@@ -118,11 +96,6 @@ class Review:
     positions: list[PositionReview]
     judge: str = "the judge"
     tree: GameTree | None = field(default=None, compare=False, repr=False)
-
-    @property
-    def swings(self) -> list[tuple[int, float]]:
-        """The move numbers that cost their player most, with the win rate lost."""
-        return largest_swings(self.game, [position.black_win_rate for position in self.positions])
 
     @property
     def mistakes(self) -> list[Mistake]:
@@ -179,15 +152,6 @@ class Review:
             fall = move.color.sign * (before.black_lead - after.black_lead)
             losses.append(0.0 if is_blameless else max(0.0, round(fall, 1)))
         return losses
-
-
-def largest_swings(game: Game, black_win_rates: Sequence[float]) -> list[tuple[int, float]]:
-    pairs = zip(game.moves, black_win_rates, black_win_rates[1:], strict=False)
-    losses = [
-        (n, move.color.sign * (before - after)) for n, (move, before, after) in enumerate(pairs, 1)
-    ]
-    largest = sorted(losses, key=lambda swing: -swing[1])[:_SWINGS]
-    return [(number, loss) for number, loss in largest if loss >= _LEAST_SWING]
 
 
 def _band(lost: float) -> str | None:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,12 +14,13 @@ from goformer.cli._output import (
     Json,
     Overwrite,
     PgnSize,
+    RulesName,
     complain,
     print_json,
     print_table,
     printable,
 )
-from goformer.errors import GoformerError, RecordError
+from goformer.errors import GoformerError, IllegalMoveError, RecordError
 
 if TYPE_CHECKING:
     from goformer.analysis.findings import Review
@@ -28,6 +31,7 @@ JudgeName = Annotated[
     Option("--judge", metavar="PLAYER", help="Who judges positions; by default darkforest-plus."),
 ]
 _MISTAKES_PRINTED = 10
+_PAGES, _RECORDS = (".html", ".htm"), ("", ".sgf", ".sgfs")
 
 
 def review(
@@ -35,69 +39,90 @@ def review(
         list[str], Argument(metavar="FILE...", help="Records, folders or archives; - for stdin.")
     ],
     output: Annotated[
-        Path,
+        str,
         Option("--output", "-o", help="An SGF file, an .html page, or a folder for many games."),
     ],
-    player: Annotated[list[str] | None, Option(help="List this PLAYER's best moves too.")] = None,
+    adviser: Annotated[
+        list[str] | None, Option(metavar="PLAYER", help="List this PLAYER's best moves too.")
+    ] = None,
     playouts: Annotated[
         int | None, Option(min=1, help="The effort of each search that checks a mistake.")
     ] = None,
-    territory: Annotated[bool | None, Option(help="Add the Ising model's score.")] = None,
+    territory: Annotated[bool, Option("--territory", help="Add the Ising model's score.")] = False,
+    rules: RulesName = None,
+    komi: Annotated[float | None, Option(help="In place of each record's own.")] = None,
     size: PgnSize = 19,
     overwrite: Overwrite = False,
     as_json: Json = False,
     judge: JudgeName = None,
 ) -> None:
     """Find where games were lost: the lead at each move, the mistakes, and better moves."""
-    from goformer._support.files import refuse_existing, write_text
-    from goformer.analysis.review import review_game
+    from tqdm.auto import tqdm
 
-    files = [file] if isinstance(file, str) else file
-    if not output.is_dir():
-        refuse_existing(output, overwrite, inputs=files)
-    trees, legal, rejected = _read(files, size)
-    is_many = len(files) > 1 or os.path.isdir(files[0])
-    is_folder = output.is_dir() or (not output.suffix and not output.exists() and is_many)
-    paths = dict(zip(legal, _paths_in(output, legal), strict=True)) if is_folder else {}
-    for path in paths.values():
-        refuse_existing(path, overwrite, inputs=files)
-    reviews: dict[GameTree, Review] = {}
-    for tree in legal:
-        reviews[tree] = found = review_game(
-            tree, player or None, judge=judge, playouts=playouts, territory=territory
-        )
-        if is_folder:
-            write_text(paths[tree], found.to_sgf())
-        if not as_json:
-            _print(found)
-    if output.suffix.lower() in (".html", ".htm") and not is_folder:
-        from goformer.web import review_html
-
-        write_text(output, review_html(*reviews.values()))
-    elif not is_folder:
-        write_text(output, "".join(reviews.get(tree, tree).to_sgf() for tree in trees))
-    if as_json:
-        games = list(map(_report, reviews.values()))
-        print_json(games[0] | ({"games": games} if games[1:] else {}) | {"rejected": rejected})
-
-
-def _read(files: list[str], size: int) -> tuple[list["GameTree"], list["GameTree"], list[str]]:
-    """Every record, those that can be played, and what is wrong with the others."""
+    from goformer.analysis.review_job import ReviewJob
     from goformer.records import read_trees
 
-    legal, rejected = [], list[str]()
-    trees = list(read_trees(*files, size=size, on_error=lambda bad: rejected.append(str(bad))))
+    target, is_folder = Path(output), _is_folder(output, file)
+    options: dict[str, Any] = {"advisers": adviser or [], "judge": judge, "playouts": playouts}
+    options |= {"territory": territory, "rules": rules, "komi": komi}
+    job, rejected = ReviewJob(target, is_folder, overwrite, options), list[str]()
+    read = read_trees(*file, size=size, on_error=lambda bad: rejected.append(str(bad)))
+    trees = [tree for tree in read if not job.wrote(tree.source)]
+    legal = _playable(trees, rules, komi, rejected)
+    if not legal:
+        raise GoformerError(rejected[0] if rejected else f"{file[0]} holds no game record")
+    paths = _paths_in(target, legal) if is_folder else [target]
+    reviews: dict[GameTree, Review] = {}
+    with job.running(legal, paths, file):
+        for number, tree in enumerate(tqdm(legal, "Games", disable=None if legal[1:] else True)):
+            reviews[tree] = job.review(number, tree)
+            if is_folder:
+                job.write(paths[number], reviews[tree].to_sgf(), number)
+        if not is_folder and target.suffix.lower() in _PAGES:
+            from goformer.web import review_html
+
+            job.write(target, review_html(*reviews.values()))
+        elif not is_folder:
+            job.write(target, "".join(reviews.get(tree, tree).to_sgf() for tree in trees))
+    # Only now, since whoever reads the report may stop early, as `head` does.
+    if as_json:
+        games = list(map(_report, reviews.values()))
+        print_json(({"games": games} if games[1:] else games[0]) | {"rejected": rejected})
+    else:
+        for found in reviews.values():
+            _print(found)
+    sys.stdout.flush()
+
+
+def _is_folder(output: str, files: list[str]) -> bool:
+    path, is_many = Path(output), len(files) > 1 or os.path.isdir(files[0])
+    if path.is_dir() or (output.endswith(("/", os.sep)) and not path.exists()):
+        return True
+    if path.suffix.lower() not in _PAGES + _RECORDS:
+        raise GoformerError(
+            f"{output}: a review cannot be written as {path.suffix}; "
+            "name an .sgf or .html file, or a folder with / at its end"
+        )
+    return is_many and not path.suffix and not path.exists()
+
+
+def _playable(
+    trees: list["GameTree"], rules: str | None, komi: float | None, rejected: list[str]
+) -> list["GameTree"]:
+    """What is wrong with the others is added to `rejected`."""
+    legal = []
     for tree in trees:
         try:
-            tree.game()
+            tree.game().under(rules, komi).board()
             legal.append(tree)
         except RecordError as error:
             rejected.append(str(error))
-    for message in rejected[0 if legal else 1 :]:
-        complain(f"not reviewed: {message}", "warning")
-    if not legal:
-        raise GoformerError(rejected[0] if rejected else f"{files[0]} holds no game record")
-    return trees, legal, rejected
+        except IllegalMoveError as error:
+            rejected.append(f"{tree.source}: {error}")
+    with suppress(BrokenPipeError):
+        for message in rejected[0 if legal else 1 :]:
+            complain(f"not reviewed: {message}", "warning")
+    return legal
 
 
 def _paths_in(folder: Path, trees: list["GameTree"]) -> list[Path]:
@@ -114,33 +139,28 @@ def _paths_in(folder: Path, trees: list["GameTree"]) -> list[Path]:
 
 
 def _report(found: "Review") -> dict[str, Any]:
-    swings = [
-        {
-            "move": number,
-            "color": found.game.moves[number - 1].color,
-            "played": found._played(number),
-            "better": found.positions[number - 1].best_line[0],
-            "lost": lost,
-        }
-        for number, lost in found.swings
-    ]
+    terms = found.game.terms
     positions = [asdict(replace(position, ownership=None)) for position in found.positions]
     return {
         "source": found.game.source,
         "judge": found.judge,
+        "rules": terms.rules.name,
+        "komi": terms.komi,
+        "assumed": list(terms.assumed),
         "mistakes": list(map(asdict, found.mistakes)),
         "summary": list(map(asdict, found.summary)),
-        "swings": swings,
         "positions": [{k: v for k, v in each.items() if k != "ownership"} for each in positions],
     }
 
 
 def _print(found: "Review") -> None:
-    from goformer.analysis._annotation import describe
+    from goformer.analysis._annotation import describe, terms_in_words
 
     game, mistakes, summary = found.game, found.mistakes, found.summary
     names = f"{game.black or 'Black'} against {game.white or 'White'}"
     print(printable(f"{game.source}: {', '.join(filter(None, [names, game.result]))}"))
+    for sentence in terms_in_words(found):
+        print(sentence)
     print(printable(f"At the end. {describe(found.positions[-1], found.judge)}"), end="\n\n")
     rows = [
         [m.move, m.color, m.played, " ".join(m.line[:5]), m.band, f"{m.points_lost:.1f}"]

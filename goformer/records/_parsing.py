@@ -10,7 +10,7 @@ from goformer.errors import GoformerError, IllegalMoveError, RecordError
 from goformer.records._base_game import BaseGame
 from goformer.records._formats import gib, ngf, pgn, sgf, ugf
 from goformer.records.encoding import decode
-from goformer.records.sgf_scanner import looks_like_sgf
+from goformer.records.sgf_scanner import first_record
 
 T = TypeVar("T")
 Line = TypeVar("Line", bound=BaseGame)
@@ -86,8 +86,9 @@ def parse(
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Chat in a GIB or a UGF can look like SGF, so their openings are tried first.
-    if not gib.OPENING.match(text) and not ugf.OPENING.match(text) and looks_like_sgf(text):
-        yield from read_sgf(text)
+    start = None if gib.OPENING.match(text) or ugf.OPENING.match(text) else first_record(text)
+    if start is not None:
+        yield from read_sgf(text[start:])
         return
     text = re.sub("[\ufeff\x1a]", "\n", text.replace("\0", ""))  # where files were joined
     read, games = _plain_format(text, size)

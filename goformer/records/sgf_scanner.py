@@ -31,10 +31,12 @@ _TOKEN = re.compile(
 _GAME_START = re.compile(rf"(?:\(|\A\s*+(?=;))(?=[;\s]*+{_NAME}\s*+\[|\s*+;[;\s]*+[()])")
 _STRAY_MOVE = re.compile(r";\s*+[BW]\[[a-t]{2}\]")
 _NEXT_ROOT = re.compile(r"\(\s*+;[^;()]{0,2000}?(?<![A-Za-z])(?:GM|FF|SZ|PB|PW|EV)\[")
+_FILE_HEADER = re.compile(r"\(\s*+;[^;]{0,2000}?(?:GM|FF)\[")
 _UNESCAPED_BRACKET = re.compile(r"(?<!\\)\]")
 _LOWER_CASE = str.maketrans("", "", "abcdefghijklmnopqrstuvwxyz")
 _PLAIN_PROPERTY = re.compile(r"(..)\[([^\]]*+)\]\s*+")
 _SETUP = ("AB", "AW", "AE", "PL")
+_MOVES_OF_A_RECORD = 20
 _CUT_BY_NEXT = "the game is cut short by the next one"
 
 # Its `lastgroup` is "open" or "close"; "moves" or "plain" for a run of simple moves or of simple
@@ -111,8 +113,52 @@ class _Fault(Exception):
         self.error, self.offset = error, offset
 
 
-def looks_like_sgf(text: str) -> bool:
-    return _GAME_START.search(text) is not None
+@dataclass
+class _Extent:
+    """Where a game's tokens lie, as far as it can be scanned."""
+
+    start: int = -1  # of its opening bracket
+    end: int = -1
+
+    def take(self, token: Token) -> None:
+        if self.start < 0:
+            self.start = max(token.start() - 1, 0)
+        self.end = token.end()
+
+
+def first_record(text: str) -> int | None:
+    """Where the SGF in `text` starts, or `None` if it has none, or only quotes scraps of it.
+
+    Among other words, as in a mail, a record begins a line as a file would, or has many moves, or
+    is most of the text.
+    """
+    first = _GAME_START.search(text)
+    if not first or not text[: first.start()].strip():
+        return 0 if first else None
+    games: list[_Extent] = []
+
+    def next_game() -> _Extent:
+        games.append(_Extent())
+        return games[-1]
+
+    for _ in scan_into(text, next_game):
+        pass
+    lengths = sum(game.end - game.start for game in games)
+    rooted = [game for game in games if game.start >= 0 and _NEXT_ROOT.match(text, game.start)]
+    whole = [game for game in games if _is_long(text, game)]
+    whole += [game for game in rooted if _stands_as_a_file(text, game.start)]
+    if not whole and 2 * lengths <= len(text):
+        return None
+    return min((game.start for game in whole + rooted), default=0)
+
+
+def _is_long(text: str, game: _Extent) -> bool:
+    return len(_STRAY_MOVE.findall(text, game.start, game.end)) >= _MOVES_OF_A_RECORD
+
+
+def _stands_as_a_file(text: str, offset: int) -> bool:
+    before = text[max(offset - 80, 0) : offset].rpartition("\n")[2]
+    return not before.strip() and bool(_FILE_HEADER.match(text, offset))
 
 
 def scan(text: str) -> Iterator[MainLine | RecordError]:

@@ -1,8 +1,10 @@
 """A whole record, with its comments, variations, marks, edits and unknown properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from goformer.errors import GoformerError, RecordError
@@ -12,10 +14,13 @@ from goformer.records._parsing import Content, Rejection
 from goformer.records.game import Game
 from goformer.records.limits import MAX_NODES, too_large
 from goformer.records.sgf_scanner import MainLine, Token, plain_properties, property_of, scan_into
+from goformer.records.terms import Likeliest, Terms
 from goformer.rules import Color, Move, to_vertex
 
 _SHAPES = {"CR": "circle", "SQ": "square", "TR": "triangle", "MA": "cross"}
 _ESCAPE_OR_BRACKET = re.compile(r"(\\.)|\]", re.DOTALL)
+# A piece ends within no escape and no line break.
+_PIECE = re.compile(r"(?:[^\\\r\n]++|\\?(?:\r\n|\n\r|.)){1,4096}+", re.DOTALL)
 
 
 class Node:
@@ -37,7 +42,7 @@ class Node:
     def get(self, name: str) -> str | None:
         """The text of an SGF property such as `EV`. Several values come a line each."""
         values = self.properties.get(name)
-        return "\n".join(map(sgf.unescape, values)) if values else None
+        return "\n".join(_in_pieces(sgf.unescape, value) for value in values) if values else None
 
     def set(self, name: str, *texts: str) -> None:
         """Give an SGF property these values, or with none, remove it."""
@@ -95,6 +100,12 @@ class Node:
         except GoformerError as error:
             rejection = _parsing.rejection(self.tree.source or "text", error)
             raise RecordError(str(rejection), rejection.cause) from None
+        if terms := self.tree._terms:  # SGF may have to state what the game only assumed
+            same = [n for n in terms.assumed if getattr(game.terms, n) == getattr(terms, n)]
+            likeliest = Likeliest(terms.rules, terms.komi)
+            game = replace(game, likeliest=likeliest, **dict.fromkeys(same))
+        elif game.terms.assumed and self is not self.tree.main_line()[-1]:
+            game = replace(game, likeliest=self.tree._likeliest() or game.likeliest)
         later = (node for node in self._line() if node is not self)
         turn = next((color for node in later for color in Color if color in node.properties), None)
         return replace(game, to_play=game.to_play or turn, source=self.tree.source)
@@ -156,6 +167,7 @@ class GameTree:
     def __init__(self, size: int = 19) -> None:
         self.size, self.root = size, Node(self)
         self.source: str | None = None
+        self._terms: Terms | None = None  # of the game that it was made from
         self.root.properties = {"FF": ["4"], "GM": ["1"], "SZ": [str(sgf.read_size(str(size)))]}
 
     @classmethod
@@ -166,12 +178,22 @@ class GameTree:
     @classmethod
     def from_game(cls, game: Game) -> "GameTree":
         tree = cls.from_sgf(game.to_sgf())
-        tree.source = game.source
+        tree.source, tree._terms = game.source, game.terms
         return tree
 
     def game(self) -> Game:
         """The main line, as `read_games` gives it. Raises `RecordError` if it cannot be played."""
         return self.main_line()[-1].game()
+
+    def _likeliest(self) -> Likeliest | None:
+        """The evidence for the terms that a record leaves out lies in its whole main line."""
+        line = MainLine()
+        with suppress(RecordError):
+            for node in self.main_line():
+                for name, values in node.properties.items():
+                    line.add(name, values)
+            return sgf.read_line(line).likeliest
+        return None
 
     def main_line(self) -> list[Node]:
         """The root, its first child, and so on."""
@@ -213,7 +235,7 @@ class GameTree:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling and deep copying would recurse once for each node of a line.
-        return GameTree.from_sgf, (self.to_sgf(),), {"source": self.source}
+        return GameTree.from_sgf, (self.to_sgf(),), {"source": self.source, "_terms": self._terms}
 
 
 def trees(name: str, content: Content, size: int = 19) -> Iterator[GameTree | Rejection]:
@@ -294,4 +316,10 @@ class _Builder:
 
 
 def _escape_brackets(value: str) -> str:
-    return _ESCAPE_OR_BRACKET.sub(lambda found: found[1] or r"\]", value) if "]" in value else value
+    escape = partial(_ESCAPE_OR_BRACKET.sub, lambda found: found[1] or r"\]")
+    return _in_pieces(escape, value) if "]" in value else value
+
+
+def _in_pieces(change: Callable[[str], str], value: str) -> str:
+    """Changing a long value at once takes a hundred bytes for each of its lines and escapes."""
+    return "".join(change(piece[0]) for piece in _PIECE.finditer(value))

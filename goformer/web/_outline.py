@@ -1,20 +1,24 @@
 """A record and its review as plain data, from which the page draws without knowing any rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from goformer._support.naming import shared_name
 from goformer.analysis._annotation import working_copy
 from goformer.analysis._judge import Proceed
 from goformer.analysis.findings import _BANDS, PositionReview, Review
 from goformer.errors import GoformerError, RecordError
 from goformer.records import Game, GameTree, Node
-from goformer.rules import Board, to_vertex
+from goformer.records._formats.sgf import read_points
+from goformer.rules import Board, Color, Edit, to_vertex
 from goformer.rules.handicap import star_points
 
-_EDITS = {"AB", "AW", "AE", "PL"}
+_EDITS = ("AB", "AW", "AE")  # in the order of an `Edit`
+_TURNS = {"B": Color.BLACK, "1": Color.BLACK, "W": Color.WHITE, "2": Color.WHITE}
 
 
 class Study:
@@ -53,15 +57,16 @@ class Study:
         entries: dict[Node, dict[str, Any]] = {}
         handicap = set(self._main) - set(self.tree.move_nodes())  # some records play those stones
         waiting: list[tuple[Node, Board | None, int]] = [
-            (self.tree.root, Board(game.size, rules=game.rules), 0)
+            (self.tree.root, Board(game.size, rules=game.scoring_rules), 0)
         ]
+        movers = self._next_movers()
         while waiting:
             proceed()
             node, board, number = waiting.pop()
             entry = {"parent": node.parent and ids[node.parent], "comment": node.comment}
             try:
                 number += bool(node not in handicap and node.move)
-                board = _step(node, board, entry) if board else None
+                board = _step(node, board, entry, movers.get(node)) if board else None
             except GoformerError as error:
                 board, entry["error"] = None, str(error)
             entries[node] = entry | {"number": number}
@@ -71,12 +76,22 @@ class Study:
         self._tie_to_positions(entries)
         return {
             "game": game.to_dict() | {"komi": game.scoring_komi},
+            "terms": terms_of(game),
             "event": self.tree.root.get("EV"),
             "named_rules": self.tree.root.get("RU"),
             **geometry(game.size),
             "nodes": [entries[node] for node in self.nodes],
             "recorded": self._recorded,
         }
+
+    def _next_movers(self) -> dict[Node, str]:
+        """For each node that a move follows in its line, the side that makes it."""
+        movers: dict[Node, str] = {}
+        for node in reversed(self.nodes):
+            for child in node.children[:1]:
+                if side := next((c for c in "BW" if c in child.properties), movers.get(child)):
+                    movers[node] = side
+        return movers
 
     def _tie_to_positions(self, entries: dict[Node, dict[str, Any]]) -> None:
         """A review has one position for each number of moves: that just before the next move."""
@@ -86,6 +101,10 @@ class Study:
             if is_last or (later and "position" in later and not later["changes"]):
                 entry["position"] = entry["number"]
             entry["main"], later = True, entry
+
+
+def terms_of(game: Game) -> dict[str, Any]:
+    return game.terms._asdict() | {"rules": game.terms.rules.name}
 
 
 def geometry(size: int) -> dict[str, Any]:
@@ -108,7 +127,7 @@ def figures_of(position: PositionReview) -> dict[str, Any]:
 
 def findings_of(review: Review) -> dict[str, Any]:
     return {
-        "judge": review.judge,
+        "judge": shared_name(review.judge),
         "positions": list(map(figures_of, review.positions)),
         "mistakes": list(map(asdict, review.mistakes)),
         "summary": list(map(asdict, review.summary)),
@@ -116,17 +135,16 @@ def findings_of(review: Review) -> dict[str, Any]:
     }
 
 
-def _step(node: Node, board: Board, entry: dict[str, Any]) -> Board:
+def _step(node: Node, board: Board, entry: dict[str, Any], follows: str | None) -> Board:
     """Play `node`, and describe it in `entry`."""
     before, move = board.stones.ravel().copy(), node.move
-    if _EDITS & node.properties.keys():
-        board = node.game().board()
-    elif move:
-        board.push(move.point, move.color)
-    if board.size != node.tree.size:
-        raise RecordError("stones are placed before the size of the board is given")
+    for is_move, names in groupby(_acts(node), lambda name: name not in _EDITS):
+        if is_move and move:
+            board.push(move.point, move.color)
+        else:
+            _edit(board, node, names)
+    board.turn = _TURNS.get((node.get("PL") or "").strip().upper(), board.turn)
     after = board.stones.ravel()
-    follows = next((c for child in node.children[:1] for c in "BW" if c in child.properties), None)
     entry |= {
         "move": move and (move.color, to_vertex(move.point, board.size)),
         "changes": [(at, int(after[at])) for at in np.flatnonzero(after != before).tolist()],
@@ -138,3 +156,20 @@ def _step(node: Node, board: Board, entry: dict[str, Any]) -> Board:
     except RecordError as error:
         entry["comment"] = f"{node.comment}\n\n(Marks are not shown: {error}.)".strip()
     return board
+
+
+def _acts(node: Node) -> list[str]:
+    return [name for name in node.properties if name in (*_EDITS, "B", "W")]
+
+
+def _edit(board: Board, node: Node, names: Iterable[str]) -> None:
+    last = {
+        point: name
+        for name in names
+        for value in node.properties[name]
+        for point in read_points(name, value.strip(), board.size)
+    }
+    groups = (tuple(point for point in last if last[point] == name) for name in _EDITS)
+    board.replay((), [Edit(0, *groups)])
+    if not board.moves:  # White starts against a handicap
+        board.turn = Color.WHITE if board.stones.min() == 0 < board.stones.max() else Color.BLACK

@@ -9,12 +9,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from goformer.analysis._annotation import add_once, annotate, describe, marked_dead
+from goformer._support.naming import shared_name
+from goformer.analysis._annotation import annotate, describe, marked_dead
 from goformer.analysis._judge import Proceed
 from goformer.analysis._reviewer import Reviewer
 from goformer.analysis.findings import PositionReview, Review
 from goformer.records import Game, GameTree
-from goformer.records.pgn import write_prompt
+from goformer.records._formats.pgn import write_prompt
 from goformer.web._jobs import Proceeding
 from goformer.web._opening import checked_game, file_stem
 from goformer.web._outline import Study, figures_of, findings_of
@@ -63,7 +64,7 @@ class _Desk:
         """The review after `seconds` more of work, and whether it is done."""
         game, name, dead = study.game, body.judge or self._roster.judge, marked_dead(study.tree)
         marked = None if dead is None else tuple(dead)
-        reviewer, lock = self._reviewers(game, marked, (game.turn, name, body.depth))
+        reviewer, lock = self._reviewers(game, marked, (game.turn, game.terms, name, body.depth))
         with lock, self._roster._judging(name, proceed, body.depth) as judge:
             deadline = time.monotonic() + seconds
             while not reviewer.is_done and time.monotonic() < deadline:
@@ -71,7 +72,9 @@ class _Desk:
             return Review(game, list(reviewer.positions), name), reviewer.is_done
 
     def position(self, game: Game, body: Judged, proceed: Proceed) -> PositionReview:
-        slot = self._slots((game, game.turn, body.judge or self._roster.judge, body.depth))
+        slot = self._slots(
+            (game, game.turn, game.terms, body.judge or self._roster.judge, body.depth)
+        )
         if not slot:
             with self._roster._judging(body.judge, proceed, body.depth) as judge:
                 slot.append(judge.count(game) or judge.study(game))
@@ -120,7 +123,7 @@ def review_routes(roster: Roster) -> APIRouter:
             return {"name": name, "text": page_of([(study, found, tried)])}
         annotate(study.tree, found)
         for number, seen in tried.items():
-            add_once(study.node(number), describe(seen, found.judge))
+            study.node(number).add_comment(describe(seen, shared_name(found.judge)))
         return {"name": name, "text": study.tree.to_sgf()}
 
     return router

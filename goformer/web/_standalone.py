@@ -10,7 +10,7 @@ from pathlib import Path
 from goformer.analysis.findings import PositionReview, Review
 from goformer.errors import GoformerError
 from goformer.web._opening import title_of
-from goformer.web._outline import Study, figures_of, findings_of
+from goformer.web._outline import Study, figures_of, findings_of, terms_of
 
 STATIC = Path(__file__).parent / "static"
 _MODULES = ("standalone", "viewer", "panels", "record", "board", "graph", "page")
@@ -29,13 +29,15 @@ def page_of(studies: Iterable[tuple[Study, Review, Mapping[int, PositionReview]]
     games = [
         {
             "title": title_of(study.game),
-            "outline": study.outline(),
+            "outline": study.outline() | {"terms": terms_of(review.game)},
             "findings": findings_of(review) | {"done": True},
             "aside": {node: figures_of(seen) for node, seen in tried.items()},
         }
         for study, review, tried in studies
     ]
-    data = json.dumps(games, separators=(",", ":")).replace("<", r"\u003c")
+    # No comment may end the script, or make the page pass for a record.
+    data = json.dumps(games, separators=(",", ":")).replace("</", r"<\/")
+    data = data.replace("<!", r"\u003c!").replace("(;", r"\u0028;")
     imports = {
         f"goformer/{name}.js": _address(f"{name}.js", "text/javascript") for name in _MODULES
     }

@@ -7,20 +7,21 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from goformer.analysis import review
 from goformer.analysis._annotation import mark_territory
 from goformer.analysis._judge import search_in_steps
+from goformer.analysis.review import ising_model
 from goformer.players import RESIGN, ModelPlayer
 from goformer.players.base import suggestions_of
 from goformer.players.levels import LEVELS
 from goformer.records import Game, GameTree
-from goformer.records.pgn import write_prompt
+from goformer.records._formats.pgn import write_prompt
 from goformer.rules import Color, Rules, handicap_points, to_vertex
+from goformer.rules.rule_sets import DEFAULT_RULES
 from goformer.web._jobs import Proceeding
 from goformer.web._opening import MAX_MOVES, file_stem, read_upload
 from goformer.web._outline import geometry
 from goformer.web.guard import MAX_BODY_BYTES
-from goformer.web.roster import MAX_SECONDS, Roster
+from goformer.web.roster import Roster
 
 MAX_PLAYOUTS = 20_000
 
@@ -39,6 +40,11 @@ class _EditBody(BaseModel):
     empty: _Points = []
 
 
+class _LikeliestBody(BaseModel):
+    rules: str = Field(max_length=400)
+    komi: float = Field(allow_inf_nan=False)
+
+
 class GameBody(BaseModel):
     """As `Game.to_dict` writes it."""
 
@@ -49,6 +55,7 @@ class GameBody(BaseModel):
     moves: list[tuple[Side, Vertex]] = Field([], max_length=MAX_MOVES)
     edits: list[_EditBody] = Field([], max_length=MAX_MOVES)
     to_play: Side | None = None
+    likeliest: _LikeliestBody | None = None
     result: Words = None
     black: Words = None
     white: Words = None
@@ -100,14 +107,6 @@ class Count(Position):
     toggle: Vertex | None = None
 
 
-class Search(Position):
-    playouts: int = Field(500, ge=1, le=MAX_PLAYOUTS)
-
-
-class Swings(Position):
-    black_win_rates: list[Annotated[float, Field(ge=0, le=1)]]
-
-
 class Territory(Position):
     temperature: float = Field(1.0, ge=0.25, le=4)
     endings: int = Field(0, ge=0, le=8)
@@ -139,7 +138,7 @@ def routes(roster: Roster) -> APIRouter:
     @router.post("/new")
     def new(body: NewGame) -> dict[str, Any]:
         stones = sorted(handicap_points(body.size, body.handicap)) if body.handicap else []
-        rules = Rules.named(body.rules) if body.rules else None
+        rules = Rules.named(body.rules) if body.rules else DEFAULT_RULES
         fields = body.model_dump(exclude={"handicap", "rules"})
         return _view(Game(setup_black=tuple(stones), rules=rules, **fields))
 
@@ -222,17 +221,6 @@ def routes(roster: Roster) -> APIRouter:
                 best = player.suggest(game)
         return list(map(asdict, best[:6]))
 
-    @router.post("/search")
-    def search(body: Search, proceed: Proceeding) -> dict[str, Any]:
-        game = body.read()
-        rate, line = review.search_position(game, body.playouts, MAX_SECONDS, proceed)
-        return {"black_win_rate": rate, "best_line": line}
-
-    @router.post("/swings")
-    def swings(body: Swings) -> list[dict[str, float]]:
-        found = review.largest_swings(body.read(), body.black_win_rates)
-        return [{"move": number, "lost": lost} for number, lost in found]
-
     @router.post("/territory")
     def territory(body: Territory) -> dict[str, Any]:
         from goformer.analysis.territory import predict_territory  # which imports torch
@@ -240,6 +228,7 @@ def routes(roster: Roster) -> APIRouter:
         game = body.read()
         seen = predict_territory(
             game,
+            ising_model(),
             temperature=body.temperature,
             endings=body.endings,
             seed=body.seed,

@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from goformer._checkpoints import read_config
+from goformer._checkpoints import bundled_models, read_config
+from goformer._support.naming import shared_name
 from goformer.analysis._judge import Judge, Proceed
-from goformer.analysis.review import bundled_policies, search_position
 from goformer.errors import GoformerError
+from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
 from goformer.players import DEFAULT_PLAYER, ModelPlayer, Player, load_player
 from goformer.records import Game
@@ -22,11 +24,11 @@ class Roster:
     def __init__(self, players: Sequence[str], judge: str | None = None) -> None:
         self.judge = judge or DEFAULT_PLAYER
         self._players = {name: load_player(name) for name in dict.fromkeys([*players, self.judge])}
-        names = dict.fromkeys([*self._players, *bundled_policies(19), "random"])
+        self._bundled = _bundled_players()
+        names = dict.fromkeys([*self._players, *self._bundled, "random"])
         self._locks = {name: threading.Lock() for name in names}
-        self._bundled = {name: locate(name) for name in bundled_policies(19)}
         # Compile now, not during the first move.
-        search_position(Game(size=5), playouts=10)
+        load_player("patterns,playouts=10").suggest(Game(size=5))
         if isinstance(first := self._players[self.judge], ModelPlayer):
             first.suggest(Game(size=first.board_size or 5))
 
@@ -74,11 +76,17 @@ class Roster:
         is_model = player is None or isinstance(player, ModelPlayer)
         return {
             "name": name,
+            "shared_name": shared_name(name),
             "size": player.board_size if player else size,
             "can_search": is_model and name != "random",
             "playouts": playouts,
             "bundled": name in self._bundled,
         }
+
+
+def _bundled_players() -> dict[str, tuple[Path, ModelKind]]:
+    found = {name: locate(name) for name in bundled_models()}
+    return {name: (at, kind) for name, (at, kind) in found.items() if kind.plays and kind.offered}
 
 
 def _limited(player: ModelPlayer, playouts: int, level: int | None) -> ModelPlayer:

@@ -1,6 +1,7 @@
 import json
-import pickle
-from dataclasses import asdict, replace
+import os
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,11 +9,23 @@ from helpers import MADE, ROOT, position, write_games
 from scripted_judge import FLAWED, WALLED, prize_judge
 from sgfmill import sgf
 
-from goformer import Game, GameTree, load_player, read_games, read_trees, review_game
+from goformer import (
+    Game,
+    GameTree,
+    RecordError,
+    load_player,
+    parse_games,
+    read_games,
+    read_trees,
+    review_game,
+)
 from goformer.analysis import review as reviewing
 from goformer.analysis._steadying import _smoothed, steadied
+from goformer.analysis.earlier_review import remove_review
 from goformer.analysis.findings import PositionReview, Review
+from goformer.cli.review import review as review_command
 from goformer.rules import to_vertex
+from goformer.web import review_html
 
 LESSON = ROOT / "tests/records/reports/review.sgf"
 
@@ -38,7 +51,7 @@ def test_mistakes_are_the_points_lost_worst_first_with_the_better_line():
     review = reviewed(FLAWED)
     found = [(m.move, m.color, m.played, m.points_lost, m.band, m.checked) for m in review.mistakes]
     assert found == [(2, "W", "E5", 20, "blunder", True), (5, "B", "A1", 4, "mistake", True)]
-    assert review.mistakes[0].line[:3] == ("G7", "C7", "G3") and review.swings[0][0] == 2
+    assert review.mistakes[0].line[:3] == ("G7", "C7", "G3")
     rows = {(row.color, row.phase): row for row in review.summary}
     assert list(rows) == [("B", "opening"), ("B", "game"), ("W", "opening"), ("W", "game")]
     white = rows["W", "game"]
@@ -112,7 +125,7 @@ def test_a_finished_game_is_counted_and_offers_no_moves(game, result):
 def test_a_record_that_leaves_neutral_points_and_names_no_rules_is_counted_by_territory():
     game = Game(size=9, komi=6.5).play(*(f"{x}{y}" for y in range(1, 9) for x in "EF"))
     game = replace(game.play("D9", "F9", "D8"), result="B+0.5")  # E9 is neutral
-    ending = reviewed(game).positions[-1].ending
+    ending = reviewed(Game.from_sgf(game.to_sgf())).positions[-1].ending
     assert (ending.rules, ending.black_points, ending.white_points) == ("japanese", 34, 33.5)
 
 
@@ -143,28 +156,24 @@ def test_the_saved_review_keeps_the_record_and_does_not_repeat_itself(cli, tmp_p
     assert list(read_games(once)) == list(read_games(LESSON))
 
 
-def test_what_the_first_release_filled_in_is_there_when_it_is_read(scripted, monkeypatch):
-    monkeypatch.setattr(reviewing, "bundled_models", lambda: ["darkforest-plus", "patterns"])
-    review = review_game(FLAWED, progress=False)
-    assert "Next, by" in review.to_sgf() and scripted == ["darkforest-plus"]
-    first = review.positions[0]
-    assert first.suggestions["patterns"][0].probability > 0 and first.territory == first.black_lead
-    assert json.loads(json.dumps(asdict(first)))["suggestions"]["patterns"]
-    assert pickle.loads(pickle.dumps(review)) == review
-    assert scripted == ["darkforest-plus", "patterns"]
+def test_a_review_asks_nobody_but_its_judge(cli, tmp_path, scripted):
+    report = json.loads(cli("review", LESSON, "-o", tmp_path / "out.sgf", "--json")[1])
+    first = report["positions"][0]
+    assert scripted == list(first["suggestions"]) == ["darkforest-plus"]
+    assert first["territory"] is None and report["mistakes"] and "games" not in report
 
 
-def test_a_judge_without_heads_with_the_first_releases_flags(cli, tmp_path):
+def test_a_judge_without_heads_with_an_adviser_and_territory(cli, tmp_path):
     start = position("O...OX. OOOOOXX XXXXXX. OOOOOXX .O.OOOO OOOXXXX .OOX.X.")
     (tmp_path / "g.sgf").write_text(start.play("pass", "C7").to_sgf())
-    flags = "--judge", "patterns", "--player", "random", "--territory", "--playouts", 900, "--json"
+    flags = "--judge", "patterns", "--adviser", "random", "--territory", "--playouts", 900, "--json"
     status, output, _ = cli("review", tmp_path / "g.sgf", "-o", tmp_path / "out.sgf", *flags)
     report = json.loads(output)
-    for worst in report["swings"][0], report["mistakes"][0]:
-        assert (status, worst["move"], worst["color"], worst["better"]) == (0, 1, "B", "C7")
+    worst = report["mistakes"][0]
+    assert (status, worst["move"], worst["color"], worst["better"]) == (0, 1, "B", "C7")
     assert list(report["positions"][0]["suggestions"]) == ["random"]
     played, better, *_ = sgf.Sgf_game.from_bytes((tmp_path / "out.sgf").read_bytes()).get_root()
-    assert played.get("BM") and "largest swings" in played.get("C") and "Ising" in played.get("C")
+    assert played.get("BM") and "Ising" in played.get("C")
     assert better.get_move() == ("b", (6, 2))
 
 
@@ -180,7 +189,7 @@ def test_many_files_and_an_illegal_game(cli, tmp_path, scripted):
     report = json.loads(output)
     assert status == 0 and "bad-occupied-point.sgf" in errors and len(report["rejected"]) == 1
     assert [len(game["positions"]) for game in report["games"]] == [7, 21, 4]
-    assert report["mistakes"] == report["games"][0]["mistakes"]
+    assert list(report) == ["games", "rejected"]
     assert len(list(read_trees(tmp_path / "all.sgf"))) == 4
     status, output, _ = cli("review", *inputs, LESSON, "-o", tmp_path / "each")
     names = {path.name for path in (tmp_path / "each").iterdir()}
@@ -195,3 +204,168 @@ def test_the_command_replaces_no_input_and_names_a_bad_one(cli, tmp_path, script
         assert status == 1 and "is an input" in errors and mine.read_text() == FLAWED.to_sgf()
     status, _, errors = cli("review", MADE / "bad-ko-retake.sgf", "-o", tmp_path / "out.sgf")
     assert status == 1 and errors.count("\n") == 1 and "move 10" in errors
+
+
+def test_a_second_review_replaces_the_first_and_keeps_what_people_wrote():
+    own = GameTree.from_game(FLAWED)
+    own.move_nodes()[0].set("SBKV", "12.00")
+    own.move_nodes()[0].set("BM", "1")
+    own.move_nodes()[1].comment = "Before"
+    own.root.add_variation("E5")[0].comment = "Teacher prefers E5."
+    first = replace(reviewed(own, {3: 30, 4: 30}), judge="another judge")
+    marked = GameTree.from_sgf(first.to_sgf())
+    assert first.mistakes != reviewed(own).mistakes
+    for tree in own, marked:
+        tree.move_nodes()[1].comment += "\n\nAfter"
+    assert nodes_of(reviewed(marked).to_sgf()) == nodes_of(reviewed(own).to_sgf())
+
+
+def nodes_of(text):
+    return [node.properties for node in GameTree.from_sgf(text).nodes()]
+
+
+def test_a_better_line_that_someone_has_added_to_stays():
+    marked = GameTree.from_sgf(reviewed(FLAWED).to_sgf())
+    marked.move_nodes()[0].children[1].children[0].comment = "I see"
+    remove_review(marked)
+    assert [node.comment for node in marked.nodes() if node.comment] == ["I see"]
+    assert [len(node.children) for node in marked.main_line()] == [1, 2, 1, 1, 1, 1, 0]
+
+
+def test_an_earlier_judges_dead_stones_are_not_believed():
+    judge = prize_judge()
+    judge.dead_stones = lambda game: [0]
+    first = review_game(WALLED.play("pass", "pass"), judge=judge, progress=False)
+    assert first.positions[-1].ending.dead == ("A9",)
+    assert reviewed(GameTree.from_sgf(first.to_sgf())).positions[-1].ending.dead == ("B5",)
+
+
+def test_the_reviews_of_earlier_releases_are_removed_too():
+    own, marked = (next(read_trees(LESSON.with_name(f"{n}.sgf"))) for n in ("lesson", "reviewed"))
+    remove_review(marked)
+    assert nodes_of(marked.to_sgf()) == nodes_of(own.to_sgf())
+    first = GameTree.from_sgf(
+        "(;SZ[9]C[Black's win rate: 50%\nNext, the search plays C3 D4\npatterns: G3 9%]SBKV[50]"
+        "(;B[aa]BM[1]C[Black's win rate: 9%\nOne of the largest swings: this move lost 41%.\n"
+        "Ising territory: W+3.1\nNext, the search plays pass]SBKV[9])"
+        "(;B[cg]C[The search prefers C3.];W[df])(;B[gg]C[patterns prefers G3.]))"
+    )
+    remove_review(first)
+    assert first.to_sgf() == "(;SZ[9]\n;B[aa])\n"
+
+
+def test_every_form_says_what_was_assumed_and_flags_override(cli, tmp_path, scripted):
+    game = replace(WALLED.play("pass", "pass"), komi=None, result="B+9", rules="chinese")
+    record, out = write_games(tmp_path / "old.sgf", [game]), tmp_path / "out.sgf"
+    text = cli("review", record, "-o", out)[1]
+    assert "assumes no komi." in text and "assumes no komi." in out.read_text() and "B+9." in text
+    report = json.loads(cli("review", record, "-o", tmp_path / "out.html", "--json")[1])
+    assert (report["assumed"], report["komi"]) == (["komi"], 0)
+    assert '"assumed":["komi"]' in (tmp_path / "out.html").read_text()
+    flags = "--rules", "japanese", "--komi", 0.5, "--json", "--overwrite"
+    report = json.loads(cli("review", record, "-o", out, *flags)[1])
+    assert (report["assumed"], report["positions"][-1]["ending"]["result"]) == ([], "B+8.5")
+    assert "was told japanese rules and komi 0.5." in out.read_text()
+    cli("review", out, "-o", tmp_path / "again.sgf")
+    assert "was told" not in (tmp_path / "again.sgf").read_text()
+
+
+def test_nothing_that_is_written_holds_a_local_path(cli, tmp_path, tiny_katago):
+    record = tmp_path / "game.sgf"
+    record.write_text("(;SZ[5];B[aa](;W[bb])(;AB[zz]))")
+    for name in "out.sgf", "out.html":
+        flags = "--judge", tiny_katago, "--adviser", f"{tiny_katago},visits=2", "--playouts", 1
+        assert cli("review", record, "-o", tmp_path / name, *flags)[0] == 0
+        text = (tmp_path / name).read_text()
+        assert "tiny.bin.gz" in text and tmp_path.parent.name not in text
+
+
+def test_our_own_page_is_no_record(demo_games):
+    tree = GameTree.from_game(FLAWED)
+    tree.root.comment = f"</script><!--{demo_games[0].to_sgf()}".replace("\n", "")
+    page = review_html(reviewed(tree))
+    assert json.loads(page.split('id="reviews">')[1].split("</script>")[0]) and "<!--(" not in page
+    with pytest.raises(RecordError, match="this is not an SGF"):
+        list(parse_games(page))
+
+
+def test_a_format_that_cannot_be_written_is_refused(cli, tmp_path, scripted):
+    status, _, errors = cli("review", LESSON, "-o", tmp_path / "x.pdf")
+    assert status == 1 and "written as .pdf" in errors and not [*scripted, *tmp_path.iterdir()]
+    assert cli("review", LESSON, "-o", f"{tmp_path}/v1.2/")[0] == 0
+    assert os.listdir(tmp_path / "v1.2") == ["review.sgf"]
+
+
+def test_a_reader_that_stops_early_costs_no_review(tmp_path, scripted, monkeypatch):
+    def write(text):
+        raise BrokenPipeError
+
+    club = write_games(tmp_path / "club.sgf", [FLAWED, WALLED])
+    with monkeypatch.context() as patch, pytest.raises(BrokenPipeError):
+        for stream in sys.stdout, sys.stderr:
+            patch.setattr(stream, "write", write)
+        review_command([str(club), str(MADE / "bad-ko-retake.sgf")], str(tmp_path / "out.sgf"))
+    assert (tmp_path / "out.sgf").read_text().count("points lost a move") == 4
+
+
+@pytest.fixture
+def killed(cli, tmp_path, scripted, monkeypatch):
+    """Reviews the folder `club` until its third game."""
+
+    def run(*arguments):
+        def load(name):
+            if len(scripted) == 2:
+                raise KeyboardInterrupt
+            return whole(name)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(reviewing, "load_player", load)
+            assert cli("review", "club", *arguments)[0]
+        scripted.clear()
+
+    whole = reviewing.load_player
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "club").mkdir()
+    for name, game in zip(
+        "abc", [FLAWED, WALLED.play("pass", "pass"), FLAWED.upto(3)], strict=True
+    ):
+        write_games(tmp_path / f"club/{name}.sgf", [game])
+    return run
+
+
+@pytest.mark.parametrize("output", ["out.sgf", "out.html", "out", "club/out"])
+def test_a_killed_review_goes_on(output, killed, cli, tmp_path, scripted):
+    def contents(path):
+        return (
+            {p.name: p.read_text() for p in path.iterdir()} if path.is_dir() else path.read_text()
+        )
+
+    unbroken = cli("review", "club", "-o", f"whole/{output}", "--json")
+    scripted.clear()
+    killed("-o", output)
+    assert cli("review", "club", "-o", output, "--json") == unbroken and len(scripted) == 1
+    assert contents(tmp_path / output) == contents(tmp_path / "whole" / output)
+    assert not list(tmp_path.rglob(".*"))
+
+
+def test_a_killed_review_does_not_go_on_as_another(killed, cli, tmp_path, scripted):
+    killed("-o", "out.sgf")
+    again = "review", "club", "-o", "out.sgf"
+    assert "the judge changed" in cli(*again, "--judge", "patterns")[2]
+    assert "other settings (komi)" in cli(*again, "--komi", 3)[2]
+    write_games(tmp_path / "club/a.sgf", [FLAWED.upto(2)])
+    assert "the records changed" in cli(*again)[2] and not scripted
+    assert cli(*again, "--overwrite")[0] == 0 and len(scripted) == 3
+
+
+def test_going_on_replaces_only_what_the_killed_run_was_told_to(killed, cli, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/c.sgf").write_text("old")
+    killed("-o", "out", "--overwrite")
+    (tmp_path / "out/a.sgf").write_text("my notes")
+    (tmp_path / "out/c.sgf").write_text("new")
+    assert "c.sgf already exists" in cli("review", "club", "-o", "out")[2]
+    (tmp_path / "out/c.sgf").write_text("old")
+    assert cli("review", "club", "-o", "out")[0] == 0
+    assert (tmp_path / "out/a.sgf").read_text() == "my notes"
+    assert "win rate" in (tmp_path / "out/c.sgf").read_text()

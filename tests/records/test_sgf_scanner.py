@@ -35,3 +35,28 @@ def test_a_variation_may_open_with_game_information(opening):
 def test_a_long_run_of_cut_games_is_refused_game_by_game():
     *cut, last = read_entry("all", "(;PB[A];B[aa]" * 20_000 + "(;PB[B];B[aa])")
     assert ([game.cause for game in cut], last.black) == (["cut short"] * 20_000, "B")
+
+
+PROSE = "Some words that are no part of any game.\n" * 20
+MOVES = "".join(f";B[{x}a];W[{x}e];B[{x}i]" for x in "abcdefg")
+
+
+@pytest.mark.parametrize(
+    "scrap", ['<input value="(;GM[1]SZ[19];B[pd])">', "print(Board[0])", "(;SZ[9];B[ee])", "f(X[1"]
+)
+def test_a_text_that_quotes_a_scrap_is_no_record(scrap):
+    with pytest.raises(RecordError, match="this is not an SGF"):
+        list(parse_games(f"{PROSE}{scrap}\n{PROSE}"))
+
+
+@pytest.mark.parametrize(
+    ("text", "moves"),
+    [
+        (f"{PROSE}Why (;B[aa])?\n  (;GM[1]SZ[9];B[ee];W[cc])\n{PROSE}", 2),
+        (f'{PROSE}var game = "(;SZ[9]{MOVES})"', 21),
+        ("Mine: (;SZ[9];B[ee];W[cc])", 2),
+    ],
+    ids=["mail", "page", "chat"],
+)
+def test_a_record_among_other_words_is_read(text, moves):
+    assert [len(game.moves) for game in parse_games(text)] == [moves]

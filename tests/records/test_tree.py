@@ -1,5 +1,6 @@
 import copy
 import pickle
+import tracemalloc
 
 import pytest
 from helpers import MADE
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from record_samples import GIB, NGF, REPORTS, UGF, read
 from sgfmill import sgf, sgf_grammar
 
-from goformer import GoformerError, RecordError, read_games
+from goformer import GoformerError, RecordError, parse_games, read_games
 from goformer.records import GameTree, limits, read_trees
 
 texts = st.text(st.sampled_from("aZ9 ][\\();:\né棋ソ"), max_size=8)
@@ -119,3 +120,30 @@ def test_deep_trees_need_no_recursion():
 def test_too_many_nodes_are_refused():
     with pytest.raises(RecordError, match="limit"):
         GameTree.from_sgf("(;GM[1]" + ";" * limits.MAX_NODES + ")")
+
+
+def test_every_node_has_the_terms_that_the_whole_record_points_to():
+    tree = GameTree.from_sgf("(;SZ[9]RE[B+7];B[ee](;W[cc];B[gg])(;W[gg]))")
+    assert {node.game().terms.komi for node in tree.nodes()} == {0}
+
+
+def test_a_tree_of_another_format_still_knows_what_was_assumed():
+    record = "\\HS\n\\[GAMEINFOMAIN=GONGJE:5\\]\n\\HE\n\\GS\nINI 0 1 0 &4\nSTO 0 2 1 15 15\n\\GE"
+    (game,) = parse_games(record)
+    assert GameTree.from_sgf(record).game().terms == game.terms and game.terms.assumed
+
+
+@pytest.mark.parametrize("lines", range(4088, 4098))
+def test_a_long_comment_is_read_as_a_short_one(lines):
+    tree = GameTree.from_sgf("(;C[x" + "\n" * lines + "\\\\\\]\\\ny]z])")
+    assert tree.root.comment == "x" + "\n" * lines + "\\]y]z"
+
+
+def test_a_long_comment_takes_little_memory():
+    text = "(;C[" + "a\\]\n" * 50_000 + "])"
+    tracemalloc.start()
+    try:
+        assert len(GameTree.from_sgf(text).root.comment) == 150_000
+        assert tracemalloc.get_traced_memory()[1] < 15 * len(text)
+    finally:
+        tracemalloc.stop()

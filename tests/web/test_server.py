@@ -13,6 +13,8 @@ import pytest
 from helpers import MADE, ROOT
 from scripted_judge import FLAWED, WALLED
 
+from goformer import Game, GameTree
+from goformer.records import Node
 from goformer.web import _jobs
 
 REPORTS = ROOT / "tests/records/reports"
@@ -33,12 +35,6 @@ def send(url, path, body, missing=0):
 
 def test_the_first_releases_routes(url):
     game = FLAWED.to_dict()
-    assert post(url, "search", game=game, playouts=20).json().keys() == {
-        "black_win_rate",
-        "best_line",
-    }
-    swings = post(url, "swings", game=game, black_win_rates=[0.5, 0.5, 0.75]).json()
-    assert swings == [{"move": 2, "lost": 0.25}]
     assert len(post(url, "suggest", game=game, player="patterns", playouts=300).json()) == 6
     counted = post(url, "count", game=WALLED.to_dict()).json()
     assert (counted["dead"], counted["area"], counted["result"]) == (
@@ -118,7 +114,8 @@ except KeyboardInterrupt:
         try:
             url = server.stdout.readline().split()[2].rstrip("/")
             assert post(url, "record/save", sgf="(;SZ[5];B[cc])").json()["text"]
-            with send(url, "search", {"game": {}, "playouts": 20_000}) as waiting:
+            search = {"game": {}, "player": "patterns", "playouts": 20_000}
+            with send(url, "suggest", search) as waiting:
                 assert httpx.get(f"{url}/api/players").json()[0]["name"] == "darkforest-plus"
                 server.send_signal(signal.SIGINT)
                 assert b" 503 " in waiting.recv(1000)
@@ -153,7 +150,7 @@ def test_games_at_once_do_not_disturb_each_other(url, demo_games):
         ({"game": {"moves": [["B", "A1"], ["W", "A1"]]}}, 400),
         ({"game": {"size": 9}, "player": "goformer-19"}, 400),
         ({"level": 11}, 422),
-        ({"game": {"rules": "ing"}}, 400),
+        ({"game": {"rules": "gomoku"}}, 400),
         ({"padding": "x" * 2**20}, 413),
     ],
     ids=range(11),
@@ -177,3 +174,26 @@ def test_other_sites_are_refused(url, headers):
     refused = httpx.post(f"{url}/api/new", json={}, headers=headers)
     assert refused.status_code == 403 and refused.json()["error"]
     assert httpx.post(f"{url}/api/new", json={}, headers={"origin": url}).status_code == 200
+
+
+def test_a_new_game_states_its_terms_and_an_opened_one_keeps_those_assumed(url):
+    new = post(url, "new", size=9, komi=6.5, date="2026-05-01").json()["game"]
+    assert Game.from_sgf(post(url, "sgf", game=new).json()["sgf"]).terms.rules.name == "chinese"
+    record = "(;SZ[9]DT[1846]RE[B+7];B[ee])"
+    terms = post(url, "record/outline", sgf=record).json()["terms"]
+    assert terms == {"rules": "japanese", "komi": 0, "handicap": 0, "assumed": ["rules", "komi"]}
+    counted = post(url, "count", game=Game.from_sgf(record).to_dict(), dead=[]).json()
+    assert (counted["rules"], counted["points"]["W"]) == ("japanese", 0)
+
+
+def test_the_outline_follows_edits_without_replaying_the_game(url, monkeypatch):
+    record = "(;SZ[5]AB[aa][bb];W[cc];AE[aa]AW[ab:ac];;B[dd]AE[cc];AB[ee]PL[B](;AW[dd])(;W[ba]))"
+    expected = [node.game() for node in GameTree.from_sgf(record).nodes()]
+    replays, whole = [], Node.game
+    monkeypatch.setattr(Node, "game", lambda node: replays.append(node) or whole(node))
+    nodes, boards = post(url, "record/outline", sgf=record).json()["nodes"], {None: [0] * 25}
+    for number, (node, game) in enumerate(zip(nodes, expected, strict=True)):
+        changes = dict(node["changes"])
+        boards[number] = [changes.get(at, stone) for at, stone in enumerate(boards[node["parent"]])]
+        assert (boards[number], node["turn"]) == (game.board().stones.ravel().tolist(), game.turn)
+    assert all(not node.children for node in replays)

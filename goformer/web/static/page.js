@@ -8,8 +8,10 @@ export const RULE_NAMES = {
   korean: "Korean",
   aga: "AGA",
   "new-zealand": "New Zealand",
+  ing: "Ing",
   "tromp-taylor": "Tromp-Taylor",
 };
+export const nameRules = (rules) => `${RULE_NAMES[rules] ?? rules} rules`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
@@ -68,8 +70,11 @@ export function describeResult(result) {
   return `${SIDE_NAMES[side]} wins${ways[margin] ?? ` by ${margin}`}`;
 }
 
-export function describeTerms({ rules, komi, handicap, date }, namedRules = null) {
-  const unknown = namedRules ? `Unknown rules (${namedRules})` : "No rules named";
-  const terms = [rules ? `${RULE_NAMES[rules]} rules` : unknown, `komi ${komi}`];
+export function describeTerms({ rules, komi, handicap, assumed = [] }, date, namedRules = null) {
+  const unknown = namedRules ? ` (assumed for “${namedRules}”)` : " (assumed)";
+  const terms = [
+    nameRules(rules) + (assumed.includes("rules") ? unknown : ""),
+    (komi ? `komi ${komi}` : "no komi") + (assumed.includes("komi") ? " (assumed)" : ""),
+  ];
   return [...terms, handicap > 1 ? `handicap ${handicap}` : "no handicap", date].filter(Boolean).join(" · ");
 }

@@ -1,6 +1,6 @@
 // The parts of a review that are words and numbers.
 
-import { $, RULE_NAMES, SIDE_NAMES, button, capitalised, describeResult, element, percent, refill } from "./page.js";
+import { $, SIDE_NAMES, button, capitalised, describeResult, element, nameRules, percent, refill } from "./page.js";
 
 export const bandClass = (band) => (band ? `band-${band.replace(" ", "-")}` : "");
 export const nameOf = ([side, vertex]) => `${SIDE_NAMES[side]} ${vertex === "pass" ? "passes" : vertex}`;
@@ -29,7 +29,7 @@ export function showScore(figures, absence, recorded) {
 
 export function describeCount({ black_points, white_points, rules, dead }) {
   const stones = `${dead.length || "no"} dead stone${dead.length === 1 ? "" : "s"}`;
-  return `By ${RULE_NAMES[rules]} rules: Black ${black_points}, White ${white_points} with komi; ${stones}.`;
+  return `By ${nameRules(rules)}: Black ${black_points}, White ${white_points} with komi; ${stones}.`;
 }
 
 export function showMistakes(mistakes, current, isDone, onChoose) {

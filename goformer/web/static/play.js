@@ -90,7 +90,7 @@ export function startPlay(players, server, onReview) {
     $("status").textContent = status();
     $("status").classList.toggle("thinking", isWaiting || Boolean(hint && !hint.move));
     $("status").classList.toggle("passed", isMyTurn() && last?.[1] === "pass");
-    $("play-terms").textContent = describeTerms(view.game);
+    $("play-terms").textContent = describeTerms(view.game, view.game.date);
     const focused = $("next-step").contains(document.activeElement) && document.activeElement;
     $("accept").hidden = !count || isOver();
     $("retry").hidden = isWaiting || Boolean(count) || isMyTurn() || isOver();
@@ -139,7 +139,8 @@ export function startPlay(players, server, onReview) {
     if (table && hasMoved() && !(await confirmed(question, "Start a new game"))) return;
     const settings = readSetup();
     const { player, color, level, ...terms } = settings;
-    const name = level ? `${player}, level ${level}` : player;
+    const { shared_name } = players.find(({ name }) => name === player);
+    const name = level ? `${shared_name}, level ${level}` : shared_name;
     const [black, white] = color === "B" ? ["You", name] : [name, "You"];
     show({ settings, view: await api("new", { ...terms, black, white, date: today() }) });
     $("play").scrollTo(0, 0);

@@ -5,7 +5,7 @@ import { RecordTree } from "./record.js";
 import { api, attempt, confirmed, download, latest, notify, persistently, saved } from "./session.js";
 import { NO_FINDINGS, Viewer } from "./viewer.js";
 
-const BLANK = [{ title: "An empty board", sgf: "(;GM[1]FF[4]SZ[19])" }];
+const BLANK = [{ title: "An empty board", sgf: "(;GM[1]FF[4]SZ[19]RU[Chinese]KM[7.5])" }];
 const SETTINGS = ["judge", "depth", "adviser", "territory", "temperature", "side", "least"];
 
 export function startReview(players, server) {

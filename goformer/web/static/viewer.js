@@ -76,7 +76,8 @@ export class Viewer {
     refill($("verdict"), mistake ? this.#aboutMistake(mistake) : this.#aboutMove(figures, verdict));
     refill($("branches"), this.#branches(mistake));
     $("comment").textContent = node.comment;
-    $("terms").textContent = [record.event, describeTerms(record.game, record.named_rules)].filter(Boolean).join(" · ");
+    const terms = describeTerms(record.terms, record.game.date, record.named_rules);
+    $("terms").textContent = [record.event, terms].filter(Boolean).join(" · ");
 
     const now = mistake?.move ?? record.fork(node).number;
     const marked = this.#listed().map(({ move, band }) => ({ move, band: bandClass(band) }));
