@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+_CONFIG: Any = numba.config  # its attributes are made at run time
 F = TypeVar("F", bound=Callable[..., Any])
 
 # `error_model="numpy"` drops the zero check from each division.
@@ -19,12 +20,12 @@ _LEAN: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wr
 def compiled(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk if it can."""
     dispatcher = numba.njit(**_OPTIONS)(function)
-    if not numba.config.DISABLE_JIT:
+    if not _CONFIG.DISABLE_JIT:
         try:
             dispatcher.enable_caching()
         except RuntimeError:  # neither the package's folder nor the user's home can be written
             with suppress(OSError, RuntimeError):
-                numba.config.CACHE_DIR = _private_folder()
+                _CONFIG.CACHE_DIR = _private_folder()
                 dispatcher.enable_caching()
     return cast(F, dispatcher)
 

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from goformer._support.files import StrPath
 from goformer.errors import ModelError
 
 if TYPE_CHECKING:
@@ -109,9 +111,21 @@ class ModelKind(ABC):
         Args:
             device: as the user gave it; `None` asks for CUDA where present, and else the CPU.
         """
-        from goformer.models.loading import load_model
+        from goformer.models.pretrained import on_device
 
-        return self.policy(load_model(path, device=device or "auto"), **options)
+        return self.policy(on_device(path, *self._read(path, path), device), **options)
+
+    def _read(self, model: StrPath, path: Path) -> "tuple[PreTrainedModel, list[str]]":
+        """The MODEL at `path`, on the CPU, and the stored weights that it has no place for."""
+        from goformer.models.pretrained import check_finite_weights, read_folder
+
+        register_once(self)
+        if path.is_file():
+            loaded, unused = self.read_file(path).eval(), list[str]()
+        else:
+            loaded, unused = read_folder(model, path, self.auto_class())
+        check_finite_weights(model, loaded)
+        return loaded, unused
 
     def score(self, model: Any, games: "Iterable[Game]") -> dict[str, float]:
         """The held-out metrics of a kind that does not play, with the count of `games`."""
@@ -134,3 +148,8 @@ class ModelKind(ABC):
     def trains(self) -> bool:
         """Whether the kind has a `recipe`."""
         return type(self).recipe is not ModelKind.recipe
+
+
+@cache
+def register_once(kind: ModelKind) -> None:
+    kind.register_classes()

@@ -121,11 +121,15 @@ def load_policy(
     options["rank"] = rank
     if isinstance(model, str | os.PathLike):
         path, kind = locate(model, *_playing_kinds())
-        # An adapter has to be merged by torch, which the base class does.
-        loader = ModelKind.load_policy if is_adapter(path) else type(kind).load_policy
         own = _own_options(kind, options)
-        is_for_cpu = own.get("precision") == "int8" and device in (None, "auto")
-        policy = loader(kind, path, "cpu" if is_for_cpu else device, **own)
+        if own.get("precision") == "int8" and device in (None, "auto"):
+            device = "cpu"
+        if is_adapter(path):  # which torch has to merge
+            from goformer.models.loading import load_model
+
+            policy = kind.policy(load_model(path, device=device or "auto"), **own)
+        else:
+            policy = kind.load_policy(path, device, **own)
         # A graph's weights cannot be read back from memory, and the files may be replaced.
         vars(policy)[LOADED_FROM] = f"{model_identity(path)} {sorted(own.items())}"
         return policy
