@@ -21,7 +21,6 @@ from goformer.data_scripts.filters import GameFilter
 from goformer.data_scripts.sources import Item, inherited_columns, inherited_credits, items
 from goformer.data_scripts.writer import BuildReport, open_writer
 from goformer.errors import RecordError
-from goformer.hub.licenses import hub_license
 from goformer.records import Game, Rejection
 from goformer.records.reading import _read_in_stages, read_entry
 
@@ -58,7 +57,7 @@ def build_dataset(
         os.fspath(s) for s in ([sources] if isinstance(sources, str | os.PathLike) else sources)
     ]
     check_counts(1, workers=workers)
-    license = hub_license(license) if license else None
+    license = "-".join(license.lower().split()) if license else None  # as the Hub spells its ids
     keep = keep or GameFilter()
     credits = [credit] if isinstance(credit, str) else list(credit)
     options = {name.replace("_", "-"): value for name, value in asdict(keep).items()}

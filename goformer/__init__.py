@@ -4,18 +4,12 @@ The names in `__init__.pyi` are imported when first used, so `import goformer` d
 """
 
 import sys
-from pathlib import Path
 
 import lazy_loader
 
 from goformer._moved import MovedModules
 
 __version__ = "0.15.0"  # Lizzie refuses an engine whose second number is below 15
-
-# In a checkout, `ising/`, `tokenizer/`, `data_scripts/` and `model_cards/` lie beside this folder.
-_CHECKOUT = Path(__file__).parent.parent
-if not (Path(__file__).parent / "ising").exists() and (_CHECKOUT / "pyproject.toml").exists():
-    __path__.append(str(_CHECKOUT))
 
 sys.meta_path.append(MovedModules())
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

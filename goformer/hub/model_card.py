@@ -12,6 +12,7 @@ from goformer._support.naming import shared_name
 from goformer.data.loading import card_metadata
 from goformer.hub._markdown import document, fenced, plain, table
 from goformer.models.adapters import adapter_base, is_adapter
+from goformer.models.judging import JudgingKind
 from goformer.models.locating import locate
 from goformer.models.registry import kind_of_type
 from goformer.rules import to_vertex
@@ -26,6 +27,10 @@ METRIC_NAMES = {
     "legal_share": "Share of unmasked top moves that are legal",
     "top1_replayed": "Top-1 accuracy on points played before",
 }
+_UNJUDGING = (
+    "This model does not judge: its heads for the win rate, the lead and ownership have never "
+    "learned. Playouts judge for it."
+)
 
 
 def _opening(size: int) -> str:
@@ -92,6 +97,7 @@ def model_card(
             table(["Metric", "Value"], ((names[key], value) for key, value in results.items())),
         ]
     board = f"It is for the {size}×{size} board, and has" if size else "It has"
+    is_untaught = isinstance(kind, JudgingKind) and getattr(model.config, "judges", None) is False
     quoted = json.dumps(name, ensure_ascii=False)  # also a Python string, in the usual quotes
     example = kind.example.format(name=quoted, size=size or 19, move=_opening(size or 19))
     return document(
@@ -107,6 +113,7 @@ def model_card(
             fenced(command, "sh"),
             *map(plain, credits),
             "## Limits",
+            _UNJUDGING if is_untaught else "",
             kind.limits,
         ],
     )

@@ -4,13 +4,11 @@ from dataclasses import asdict
 from functools import cache, cached_property
 from typing import Any
 
-from transformers import AutoModel, AutoModelForCausalLM, FeatureExtractionPipeline, Pipeline
-from transformers.modeling_outputs import BaseModelOutput
+from transformers import AutoModel, AutoModelForCausalLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from goformer._checkpoints import checkpoint
 from goformer.analysis.territory import predict_territory
-from goformer.models.goformer.kind import GoFormerKind
 from goformer.models.loading import register_models
 from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game, parse_games
@@ -57,16 +55,6 @@ class GoTerritoryPipeline(_GoPipeline):
         return {"result": {k: v if k == "score" else v.tolist() for k, v in seen.items()}}
 
 
-class _FeaturePipeline(FeatureExtractionPipeline):
-    """`AutoModel` gives GoFormer with its head, whose first output is not its features."""
-
-    def _forward(self, model_inputs: Any) -> Any:  # type: ignore[override]
-        outputs = super()._forward(model_inputs)
-        if self.model.config.model_type == GoFormerKind.name:
-            return BaseModelOutput(outputs.last_hidden_state)
-        return outputs
-
-
 def register() -> None:
     """Make the models known to the Auto classes, and the two tasks to `pipeline`."""
     register_models()
@@ -75,7 +63,6 @@ def register() -> None:
 
 @cache
 def _register_tasks() -> None:
-    PIPELINE_REGISTRY.supported_tasks["feature-extraction"]["impl"] = _FeaturePipeline
     for task, pipeline, default in (
         ("go-move", GoMovePipeline, DEFAULT_PLAYER),
         ("go-territory", GoTerritoryPipeline, "ising-stages"),

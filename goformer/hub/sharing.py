@@ -135,7 +135,7 @@ def _commit(
     token: str | None,
 ) -> str:
     """`upload_folder` would commit in parts, between which readers get old and new files mixed."""
-    from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+    from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 
     api = HfApi(token=token)
     if revision:
@@ -143,7 +143,7 @@ def _commit(
     there = api.list_repo_files(repo_id, repo_type=repo_type, revision=revision)
     # Shards left from a larger dataset would be read as part of this one.
     shards = [name for name in there if repo_type == "dataset" and fnmatch(name, _SHARDS)]
-    operations = [
+    operations: list[CommitOperation] = [
         *(CommitOperationDelete(name) for name in shards if name not in files),
         *(CommitOperationAdd(name, file) for name, file in files.items()),
     ]

@@ -86,9 +86,6 @@ def test_rules_are_kept_and_an_edited_game_is_left_out(tmp_path):
     assert [game.rules.name for game in load_games(tmp_path / "d") if game.rules] == ["japanese"]
 
 
-def test_a_licence_is_checked_before_the_build(tmp_path):
-    with pytest.raises(GoformerError, match="not a Hub licence id"):
-        build_dataset(MADE / "plain.sgf", tmp_path / "d", license="mine")
-    assert not any(tmp_path.iterdir())
-    build_dataset(MADE / "plain.sgf", tmp_path / "d", license="CC-BY-4.0")
+def test_a_licence_is_spelled_as_on_the_hub(tmp_path):
+    build_dataset(MADE / "plain.sgf", tmp_path / "d", license=" CC BY 4.0")
     assert "\nlicense: cc-by-4.0\n" in (tmp_path / "d/README.md").read_text()
