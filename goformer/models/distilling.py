@@ -13,7 +13,8 @@ from goformer._support.checks import check_counts
 from goformer.data.labels import Labels
 from goformer.data.schema import as_game
 from goformer.features.replay import Arrays, joined
-from goformer.models.positions import batch_generator, sample_moves
+from goformer.models.mixed_sizes import padded
+from goformer.models.positions import Augmenting, batch_generator, is_evaluating, sample_moves
 from goformer.models.recipe import Batch, Collator, Moves, Recipe, option
 from goformer.records import Game
 from goformer.rules import pass_index
@@ -34,12 +35,12 @@ class JudgingExtractor(FeatureExtractionMixin):
 
 
 @dataclass
-class JudgingCollator:
+class JudgingCollator(Augmenting):
     """Turns dataset rows or games into a model's inputs and targets, for the side to move.
 
     A row from `goformer data label` gives a random third of its labelled positions. Any other game
-    teaches the moves that were played, and its other targets are NaN, which counts in no loss.
-    Games of several sizes give `boards`, a batch for each size.
+    teaches the moves that were played, and its other targets are NaN, where a model that judges
+    keeps to its own first answers. Games of several sizes are padded, and add `sizes`.
 
     Attributes:
         positions_per_game: the most that one game gives.
@@ -54,17 +55,18 @@ class JudgingCollator:
 
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
         rng, by_size = batch_generator(self.augment), defaultdict(list)
+        turns = self.augment and not is_evaluating()
         for example in examples:
             game = as_game(example)
             labels = None if self.player or game is example else Labels.from_row(example)  # type: ignore[arg-type]
             taught = self._drawn(labels, rng) if labels else self._played(game, rng)
-            symmetry = int(rng.integers(SYMMETRIES)) if self.augment else 0
+            symmetry = int(rng.integers(SYMMETRIES)) if turns else 0
             by_size[game.size].append(self._arrays(game, taught, symmetry))
-        boards = [
-            {name: torch.from_numpy(array) for name, array in joined(parts).items()}
-            for parts in by_size.values()
-        ]
-        return boards[0] if len(boards) == 1 else {"boards": boards}
+        boards = {
+            size: {name: torch.from_numpy(array) for name, array in joined(parts).items()}
+            for size, parts in by_size.items()
+        }
+        return padded(boards) if len(boards) > 1 else boards.popitem()[1]
 
     def _drawn(self, labels: Labels, rng: np.random.Generator) -> Labels:
         count = min(int(np.ceil(_LABELS_A_VISIT * len(labels.counts))), self.positions_per_game)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from goformer._checkpoints import read_config
 from goformer.errors import ModelError
 from goformer.features.replay import joined
 from goformer.models.kind import ModelKind
@@ -42,8 +43,8 @@ class JudgingPolicy(Policy):
         return self.evaluate(games).probabilities
 
 
-class _NetworkPolicy(JudgingPolicy):
-    """`run` gives `logits`, and `win_rate`, `lead` and `ownership` for the side to move."""
+class _MovesPolicy(Policy):
+    """For a network whose other heads never learned. `run` gives `logits`."""
 
     def __init__(
         self,
@@ -58,12 +59,24 @@ class _NetworkPolicy(JudgingPolicy):
     def model(self) -> Any:
         return self._load()
 
-    def evaluate(self, games: Sequence[Game]) -> Evaluation:
+    def probabilities(self, games: Sequence[Game]) -> np.ndarray:
+        return softmax(self._outputs(games)["logits"]) if games else np.empty((0, 0))
+
+    def _outputs(self, games: Sequence[Game]) -> Arrays:
         step, parts = max(1, self._points // games[0].size ** 2), []
         for start in range(0, len(games), step):
             batch = games[start : start + step]
             parts.append(self._run(joined([self._inputs(g, [len(g.moves)]) for g in batch])))
-        found, signs = joined(parts), np.array([game.turn.sign for game in games])
+        return joined(parts)
+
+
+class _NetworkPolicy(_MovesPolicy, JudgingPolicy):
+    """`run` also gives `win_rate`, `lead` and `ownership`, for the side to move."""
+
+    def evaluate(self, games: Sequence[Game]) -> Evaluation:
+        if not games:
+            return Evaluation.of([], [])
+        found, signs = self._outputs(games), np.array([game.turn.sign for game in games])
         return Evaluation(
             softmax(found["logits"]),
             0.5 + signs * (found["win_rate"].clip(0, 1) - 0.5),
@@ -102,12 +115,14 @@ class JudgingKind(ModelKind):
             raise ModelError("int8 is for a saved model on the CPU")
         points = _POINTS_AT_ONCE if model.device.type == "cpu" else 100 * _POINTS_AT_ONCE
         points *= 2 if options.get("precision") == "bfloat16" else 1
-        return _NetworkPolicy(self.inputs, torch_runner(model, **options), lambda: model, points)
+        policy = _MovesPolicy if getattr(model.config, "judges", None) is False else _NetworkPolicy
+        return policy(self.inputs, torch_runner(model, **options), lambda: model, points)
 
     def load_policy(self, path: Path, device: str | None = None, **options: Any) -> Policy:
         if options.get("precision") == "bfloat16" or not is_cpu(device):
             return super().load_policy(path, device, **options)
-        return _NetworkPolicy(
+        judges = path.is_file() or read_config(path).get("judges") is not False
+        return (_NetworkPolicy if judges else _MovesPolicy)(
             self.inputs, self.network(path).runner(**options), partial(load_for_torch, path)
         )
 

@@ -1,11 +1,13 @@
 """Drawing training positions from games."""
 
-import traceback
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
+from accelerate.state import GradientState
+from torch.utils.data import IterableDataset, SequentialSampler
+from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from goformer.data.labels import Labels
 from goformer.records import Game
@@ -13,8 +15,28 @@ from goformer.rules import pass_index
 
 
 def is_evaluating() -> bool:
-    """`Trainer` has one collator for training and evaluation, and does not tell it which is on."""
-    return any(frame.f_code.co_name == "evaluation_loop" for frame, _ in traceback.walk_stack(None))
+    """`Trainer` has one collator for all its loaders, so Accelerate is asked which is being read.
+
+    Trainer seeds the workers of its training loader alone. A stream is known by its split.
+    """
+    loader = GradientState().active_dataloader
+    if loader is None or loader.worker_init_fn:
+        return False
+    if isinstance(loader.dataset, IterableDataset):
+        stream = getattr(loader.dataset, "dataset", loader.dataset)  # ranks wrap it in a shard
+        return str(getattr(stream, "split", None)).startswith(("val", "test"))
+    batches = getattr(loader.batch_sampler, "batch_sampler", loader.batch_sampler)
+    return isinstance(getattr(batches, "sampler", None), SequentialSampler | LengthGroupedSampler)
+
+
+class Augmenting:
+    """A collator that augments only in training, in spawned workers too."""
+
+    augment: bool
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Such a worker sees no loader, but is sent its collator when the reading begins."""
+        return vars(self) | {"augment": self.augment and not is_evaluating()}
 
 
 def batch_generator(augment: bool) -> np.random.Generator:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NoReturn
 
@@ -77,6 +77,9 @@ class Recipe(ABC):
     def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
         """The model of `init_from` under `config_overrides`, with the weights that still fit."""
         raise GoformerError(f"a {self.kind} model keeps its shape: drop config_overrides")
+
+    def adapt(self, model: PreTrainedModel, games: Iterable[Game]) -> None:  # noqa: B027
+        """Note in the config what the model is about to learn. `games` are a sample."""
 
     @abstractmethod
     def collator(self, model: PreTrainedModel, augment: bool) -> Collator: ...

@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import torch
+from datasets import Dataset
 from helpers import random_game
+from training_runs import QUICK, SMALL
 
 from goformer import (
     DarkforestCollator,
@@ -7,9 +11,14 @@ from goformer import (
     DarkforestFeatureExtractor,
     DarkforestModel,
     Game,
+    checkpoint,
+    load_model,
     load_player,
+    train,
 )
+from goformer.data import to_row
 from goformer.models.darkforest.recipe import DarkforestRecipe
+from goformer.players import load_policy
 
 
 def test_the_published_network_builds_and_learns():
@@ -30,6 +39,24 @@ def test_it_plays_on_any_size_alone_and_in_search():
     assert (
         sum(move.visits for move in load_player(model, playouts=100).suggest(Game(size=9))) == 100
     )
+
+
+def test_the_bundled_network_is_shown_no_rank_that_it_never_learned():
+    game, policy = Game().play("Q16", "D4"), load_policy("darkforest-19")
+    kyu = replace(game, black_rank="5k", white_rank="2d")
+    assert (policy.replay(kyu) == policy.replay(game)).all()
+    extractor = DarkforestFeatureExtractor.from_pretrained(checkpoint("darkforest-19"))
+    assert extractor(kyu)["planes"][0, 12:21].all()
+
+
+def test_training_records_the_ranks_that_it_shows(tmp_path):
+    game = replace(random_game(5, 4, seed=0), black_rank="5k", white_rank="3d")
+    rows = Dataset.from_list([to_row(game)] * 30 + [to_row(replace(game, white_rank="8d"))])
+    train("darkforest", rows, tmp_path, max_steps=1, **QUICK | SMALL["darkforest"])
+    assert load_model(tmp_path).config.dan_levels == [0, 3]
+    ranked = [replace(game, white_rank=rank) for rank in (None, "3d", "1d", "9k")]
+    unknown, dan, low_dan, kyu = (load_policy(tmp_path).probabilities([g]) for g in ranked)
+    assert (unknown == dan).all() and (low_dan == kyu).all() and (dan != kyu).any()
 
 
 def test_the_bundled_network_opens_in_a_corner_and_answers_an_atari():

@@ -156,6 +156,21 @@ def test_only_a_model_with_the_head_judges():
         GoFormerForCausalLM(GoFormerConfig(**SMALL))(torch.tensor([[363]]), output_judgement=True)
 
 
+def test_no_integers_are_reduced_by_scattering_since_mps_cannot():
+    dtypes = []
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            if function.__name__.startswith("scatter_reduce"):
+                dtypes.append(args[0].dtype)
+            return function(*args, **kwargs or {})
+
+    model = GoFormerForCausalLM(GoFormerConfig(board_size=5, hidden_size=16, **HEAD))
+    with Watch():
+        model(**GoFormerCollator(board_size=5)([GAME]))
+    assert len(dtypes) > 1 and set(dtypes) == {torch.float32}
+
+
 def test_the_boards_targets_lie_where_each_move_is_predicted():
     game = replace(GAME, result="W+R", komi=6.5, rules=Rules.named("chinese"))
     batch = GoFormerCollator(board_size=5, augment=False, positions_per_game=3)(

@@ -1,11 +1,13 @@
 """GoFormer with the stock tools of transformers."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from datasets import Dataset, IterableDataset
 from helpers import random_game
 from transformers import DataCollatorForLanguageModeling, Trainer, TrainingArguments, pipeline
 
@@ -53,6 +55,38 @@ def test_a_stock_trainer_evaluates_without_augmentation(model, tmp_path):
     assert trainer.evaluate()["eval_loss"] == trainer.evaluate()["eval_loss"]
 
 
+@pytest.mark.parametrize("streaming", [False, True])
+def test_the_collator_sent_to_a_spawned_worker_augments_only_in_training(
+    model, tmp_path, streaming
+):
+    class Sent:
+        """Pickled during the reading, as a spawned worker's collator is."""
+
+        def __call__(self, rows):
+            copies.append(pickle.loads(pickle.dumps(collator)))
+            return collator(rows)
+
+    def rows(split):
+        found = Dataset.from_list(list(map(to_row, GAMES)), split=split)
+        return IterableDataset.from_generator(found.__iter__, split=split) if streaming else found
+
+    collator, copies = GoFormerCollator(board_size=5), []
+    trainer = trainer_of(model, Sent(), rows("train"), tmp_path)
+    trainer.train()
+    assert copies.pop().augment
+    trainer.evaluate(rows("validation"))
+    assert not copies.pop().augment and collator.augment
+
+
+@pytest.mark.parametrize("handicap", [0, 2])
+def test_the_length_of_a_resigned_game_does_not_name_the_winner(handicap):
+    games = [random_game(5, moves, 0, handicap) for moves in range(8, 14)]
+    games = [game.resigned(game.turn) for game in games]
+    batch = GoFormerCollator(board_size=5, target=lambda game: game.winner == "B")(games)
+    assert set(batch["labels"].tolist()) == {0, 1}
+    assert len((batch["attention_mask"].sum(1) % 2).unique()) == 1
+
+
 def test_extra_columns_reach_the_batch():
     extras = [
         {"elo": 2000, "weight": 1, "clock": [3, 4], "event": "a cup", "tree": [[1], []]},
@@ -89,9 +123,9 @@ def test_the_auto_classes_and_feature_extraction(model, tmp_path):
     goformer.register()
     for part in model, TOKENIZER:
         part.save_pretrained(tmp_path)
-    whole = transformers.AutoModel.from_pretrained(tmp_path)(**BATCH)
+    whole = transformers.AutoModelForCausalLM.from_pretrained(tmp_path)(**BATCH)
     torch.testing.assert_close(whole[0], model(**BATCH).logits)
-    bare = goformer.GoFormerModel.from_pretrained(tmp_path)(**BATCH)
+    bare = transformers.AutoModel.from_pretrained(tmp_path)(**BATCH)
     torch.testing.assert_close(bare[0], whole.last_hidden_state)
     features = pipeline("feature-extraction", str(tmp_path))(TEXTS[0], return_tensors=True)
     torch.testing.assert_close(features, bare[0][:1])

@@ -8,20 +8,26 @@ import numpy as np
 import torch
 
 from goformer.data.schema import as_game
-from goformer.models.columns import extra_inputs
+from goformer.models.columns import can_turn, extra_columns, extra_inputs, turned
 from goformer.models.darkforest.feature_extraction_darkforest import DarkforestFeatureExtractor
-from goformer.models.positions import batch_generator, sample_moves, teacher_moves
+from goformer.models.positions import (
+    Augmenting,
+    batch_generator,
+    is_evaluating,
+    sample_moves,
+    teacher_moves,
+)
 from goformer.records import Game
 from goformer.rules import pass_index
 from goformer.rules.symmetry import SYMMETRIES, index_maps, transform
 
 
 @dataclass
-class DarkforestCollator:
+class DarkforestCollator(Augmenting):
     """Turns dataset rows or games, all of one size, into `planes` and `labels`.
 
     Rows from `goformer data label` give labelled positions, and add `teacher_probabilities`.
-    A row's extra columns are repeated for each of its positions.
+    A row's extra columns are repeated for each of its positions, and turned with them.
 
     Attributes:
         num_moves: the model's k.
@@ -40,7 +46,7 @@ class DarkforestCollator:
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
         rng, planes, labels, chances = batch_generator(self.augment), [], [], []
         taught = [{} if self.player else _teacher_stones(example) for example in examples]
-        sources: list[Game | Mapping[str, Any]] = []
+        extras, augments = [], self.augment and not is_evaluating()
         for example, stones in zip(examples, taught, strict=True):
             game = as_game(example)
             numbers = sorted(rng.permutation(list(stones))[: self.positions_per_game].tolist())
@@ -48,20 +54,22 @@ class DarkforestCollator:
             numbers = (
                 numbers or sample_moves(game, self.positions_per_game, rng, self.player) or [0]
             )
-            sources += [example] * len(numbers)
+            columns = extra_columns(example)
+            turns = augments and can_turn(columns, game)
             skip = pass_index(game.size)
             points = np.array([*(move.point for move in game.moves), *[skip] * self.num_moves])
             for number, seen in zip(
                 numbers, self.feature_extractor.extract(game, numbers), strict=True
             ):
-                symmetry = int(rng.integers(SYMMETRIES)) if self.augment else 0
-                turned = index_maps(game.size)[symmetry]
-                targets = turned[points[number : number + self.num_moves]]
+                symmetry = int(rng.integers(SYMMETRIES)) if turns else 0
+                extras.append(turned(columns, game, symmetry))
+                places = index_maps(game.size)[symmetry]
+                targets = places[points[number : number + self.num_moves]]
                 planes.append(transform(seen, symmetry))
                 labels.append(np.where(targets == skip, -100, targets))
                 first = stones[number] if stones else np.arange(skip) == points[number]
-                chances.append(first[np.argsort(turned[:skip])])
-        batch = extra_inputs(sources) | {
+                chances.append(first[np.argsort(places[:skip])])
+        batch = extra_inputs(extras) | {
             "planes": torch.from_numpy(np.stack(planes)),
             "labels": torch.from_numpy(np.stack(labels)).long(),
         }

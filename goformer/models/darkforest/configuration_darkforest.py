@@ -29,6 +29,7 @@ class DarkforestConfig(PreTrainedConfig):
         hidden_size, num_hidden_layers: the 3×3 layers between the first and the last.
         residual: join those layers in pairs, with a skip around each.
         global_pooling: give each pair a bias computed from the whole board.
+        dan_levels: the opponents' ranks that it has learned, from 0 (kyu) to 9. Training sets them.
         format_version: the checkpoint format.
     """
 
@@ -41,6 +42,7 @@ class DarkforestConfig(PreTrainedConfig):
     num_hidden_layers: int = 8
     residual: bool = True
     global_pooling: bool = True
+    dan_levels: list[int] | None = None
     format_version: int = 1
 
     @property

@@ -8,6 +8,7 @@ from transformers import BatchFeature, FeatureExtractionMixin
 
 from goformer.errors import GoformerError
 from goformer.features.darkforest import PLANE_COUNTS, dan_level, extract_planes
+from goformer.models.darkforest.ranks import with_learned_ranks
 from goformer.records import Game
 
 __all__ = ["DarkforestFeatureExtractor", "dan_level"]
@@ -31,17 +32,21 @@ class DarkforestFeatureExtractor(FeatureExtractionMixin):
     | 39–44 | own, then opponent moves that leave their chain at most 1, 2, and 3 liberties |
     | 45–47 | own, then opponent moves that join chains; lines from the edge, up to 6, over 6 |
 
+    With a model's `dan_levels`, a record's rank is shown as the nearest of them.
+
     >>> DarkforestFeatureExtractor("extended")(Game(size=9).play("E5"))["planes"].shape
     (1, 25, 9, 9)
     """
 
     model_input_names = ["planes"]  # noqa: RUF012
 
-    def __init__(self, planes: str = "tactical", **kwargs: Any) -> None:
+    def __init__(
+        self, planes: str = "tactical", dan_levels: list[int] | None = None, **kwargs: Any
+    ) -> None:
         if planes not in PLANE_COUNTS:
             raise GoformerError(f"planes must be one of {', '.join(PLANE_COUNTS)}, not {planes!r}")
         super().__init__(**kwargs)
-        self.planes = planes
+        self.planes, self.dan_levels = planes, dan_levels
 
     def __call__(
         self, games: Game | Sequence[Game], rank: str | None = None, return_tensors: str = "np"
@@ -53,4 +58,4 @@ class DarkforestFeatureExtractor(FeatureExtractionMixin):
 
     def extract(self, game: Game, counts: Sequence[int], rank: str | None = None) -> np.ndarray:
         """The planes after each of the rising `counts` of moves, from one replay."""
-        return extract_planes(game, counts, self.planes, rank)
+        return extract_planes(with_learned_ranks(game, self.dan_levels), counts, self.planes, rank)

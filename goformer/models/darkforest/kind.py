@@ -41,7 +41,7 @@ class DarkforestKind(ModelKind):
     def processor(self, model: Any) -> Any:
         from goformer.models.darkforest import DarkforestFeatureExtractor
 
-        return DarkforestFeatureExtractor(model.config.planes)
+        return DarkforestFeatureExtractor(model.config.planes, model.config.dan_levels)
 
     def policy(self, model: Any, **options: Any) -> "Policy":
         from goformer.models.darkforest.policy import DarkforestPolicy

@@ -11,6 +11,7 @@ from goformer._checkpoints import read_config
 from goformer.errors import GoformerError
 from goformer.features.darkforest import extract_planes
 from goformer.models.darkforest.graph import write_graph
+from goformer.models.darkforest.ranks import with_learned_ranks
 from goformer.models.policy import Policy
 from goformer.models.runtime import OnnxNetwork, Runner, load_for_torch, softmax, torch_runner
 from goformer.records import Game
@@ -24,30 +25,32 @@ _BATCH = 64
 
 
 class DarkforestPolicy(Policy):
-    """`rank` is shown to the network as the opponent's, in place of the record's.
-
-    The bundled model saw almost no amateurs, so a lower rank only disturbs it.
-    """
+    """`rank` is shown as the opponent's, in place of the learned rank nearest to the record's."""
 
     model: Any
 
     def __init__(self, model: "DarkforestModel", rank: str | None = None) -> None:
         self.model = model
-        self._start(torch_runner(model), model.config.planes, rank)
+        self._start(torch_runner(model), model.config.to_dict(), rank)
 
-    def _start(self, run: Runner, planes: str, rank: str | None) -> None:
+    def _start(self, run: Runner, config: dict[str, Any], rank: str | None) -> None:
         if rank is not None and rank_strength(read_rank(rank)) is None:
             raise GoformerError(f"{rank!r} is not a rank such as 4k, 2d or 9p")
-        self._run, self._planes, self._rank = run, planes, rank
+        self._run, self._rank = run, rank
+        self._planes, self._levels = config["planes"], config.get("dan_levels")
 
     def probabilities(self, games: Sequence[Game]) -> np.ndarray:
+        if not games:
+            return np.empty((0, 0))
         return self._predict(np.concatenate([self._extract(g, [len(g.moves)]) for g in games]))
 
     def replay(self, game: Game) -> np.ndarray:
         return self._predict(self._extract(game, range(len(game.moves))))
 
     def _extract(self, game: Game, counts: Sequence[int]) -> np.ndarray:
-        return extract_planes(game, counts, self._planes, self._rank)
+        return extract_planes(
+            with_learned_ranks(game, self._levels), counts, self._planes, self._rank
+        )
 
     def _predict(self, planes: np.ndarray) -> np.ndarray:
         logits = np.empty((len(planes), planes.shape[-1] ** 2))
@@ -63,7 +66,7 @@ class SavedDarkforestPolicy(DarkforestPolicy):
 
     def __init__(self, folder: Path, rank: str | None = None) -> None:
         self._folder = folder
-        self._start(network(folder).runner(), read_config(folder)["planes"], rank)
+        self._start(network(folder).runner(), read_config(folder), rank)
 
     @cached_property
     def model(self) -> Any:

@@ -1,5 +1,6 @@
 """Training Darkforest."""
 
+from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -13,7 +14,9 @@ from goformer.models.darkforest import (
     DarkforestModel,
 )
 from goformer.models.darkforest.configuration_darkforest import PRESETS
+from goformer.models.darkforest.ranks import common_levels
 from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option
+from goformer.records import Game
 
 
 @dataclass(kw_only=True)
@@ -37,7 +40,9 @@ class DarkforestRecipe(Recipe):
         check_counts(1, positions_per_game=self.positions_per_game)
 
     def new_model(self, board_size: int) -> PreTrainedModel:
-        return DarkforestModel(self.configured(DarkforestConfig.from_preset(self.preset)))
+        return DarkforestModel(
+            self.configured(DarkforestConfig.from_preset(self.preset, dan_levels=[]))
+        )
 
     def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
         """Added planes, channels and residual pairs start silent, so it plays as it did."""
@@ -51,6 +56,10 @@ class DarkforestRecipe(Recipe):
             elif grown.config.residual and name.endswith("second.norm.weight"):
                 weight.zero_()
         return grown
+
+    def adapt(self, model: PreTrainedModel, games: Iterable[Game]) -> None:
+        if (known := model.config.dan_levels) is not None:
+            model.config.dan_levels = sorted({*known, *common_levels(games, self.player)})
 
     def board_size(self, model: PreTrainedModel, commonest: int) -> int | None:
         return commonest

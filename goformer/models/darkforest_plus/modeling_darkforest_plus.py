@@ -7,7 +7,10 @@
 - The win rate is the lead times a learned certainty, so the two always name the same leader.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import torch
@@ -82,6 +85,11 @@ class DarkforestPlusModel(PreTrainedModel):
         self.summary = nn.Linear(width + head + config.num_settings, 2 * head)
         self.board_out = nn.Linear(2 * head, 3)  # a pass's logit, the correction, the certainty
         self.post_init()
+        if config.judges is None and config.architectures:  # saved before this was recorded
+            config.judges = True
+        self.anchor = None
+        with suppress(ImportError):  # by name, since a saved copy of this code needs no goformer
+            self.anchor = import_module("goformer.models.anchor").Anchor(bool(config.judges))
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Conv2d | nn.Linear):
@@ -103,20 +111,22 @@ class DarkforestPlusModel(PreTrainedModel):
         win_rate_labels: Tensor | None = None,
         lead_labels: Tensor | None = None,
         ownership_labels: Tensor | None = None,
-        boards: list[dict[str, Tensor]] | None = None,
+        sizes: Tensor | None = None,
         output_hidden_states: bool | None = None,
         **kwargs: Any,
     ) -> DarkforestPlusOutput:
         """`labels` are moves' indices or probabilities. The other targets may be NaN, or left out.
 
-        `boards` is a batch for each size of board, in place of all these, and gives only a loss.
+        With `sizes`, the rows are padded boards of several sizes, and only a loss is given.
         """
-        if boards:
+        inputs = {"planes": planes, "shapes": shapes, "settings": settings}
+        if sizes is not None:
+            inputs |= {"labels": labels, "win_rate_labels": win_rate_labels}
+            inputs |= {"lead_labels": lead_labels, "ownership_labels": ownership_labels}
+            mean_loss = import_module("goformer.models.mixed_sizes").mean_loss
             # Not `self(...)`: accelerate wraps that in one autocast, which cannot be entered twice.
-            forward: Any = type(self).forward
-            losses = [len(batch["labels"]) * forward(self, **batch)[0] for batch in boards]
-            count = sum(len(batch["labels"]) for batch in boards)
-            return DarkforestPlusOutput(loss=torch.stack(losses).sum() / count)
+            forward = partial(DarkforestPlusModel.forward, self)
+            return DarkforestPlusOutput(loss=mean_loss(forward, sizes=sizes, **inputs))
         if planes is None or shapes is None or settings is None:
             raise ValueError("DarkforestPlusModel needs planes, shapes and settings")
         dtype = self.stem.weight.dtype
@@ -145,6 +155,13 @@ class DarkforestPlusModel(PreTrainedModel):
                 loss = loss + 0.01 * _known(functional.smooth_l1_loss, lead, lead_labels)
             if ownership_labels is not None:
                 loss = loss + 10 * _known(_LOG_LOSS, 2 * owners, (1 + ownership_labels) / 2)
+        if loss is not None and self.anchor:
+            loss = loss + self.anchor.loss(
+                self,
+                (odds.sigmoid(), lead, ownership),
+                (win_rate_labels, lead_labels, ownership_labels),
+                lambda start: DarkforestPlusModel.forward(start, **inputs)[1:4],
+            )
         if output_hidden_states is None:
             output_hidden_states = self.config.output_hidden_states
         kept = tuple(states) if output_hidden_states else None

@@ -30,7 +30,7 @@ class DarkforestPlusRecipe(JudgingRecipe):
 
     def new_model(self, board_size: int) -> PreTrainedModel:
         blocks, width = _PRESETS[self.preset]
-        config = DarkforestPlusConfig(num_blocks=blocks, hidden_size=width)
+        config = DarkforestPlusConfig(num_blocks=blocks, hidden_size=width, judges=False)
         return DarkforestPlusModel(self.configured(config))
 
     def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:

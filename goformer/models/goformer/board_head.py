@@ -33,6 +33,12 @@ class Study(NamedTuple):
     lead: Tensor  # [positions], in points, before komi
     certainty: Tensor  # [positions]: the log-odds of a win for each point of lead
 
+    def judged(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The win rate with a lead of five points, the lead, and ownership."""
+        ownership = self.owners.tanh()
+        total = ownership.sum((1, 2))  # `lead` passes no gradient to it
+        return (5 * self.certainty).sigmoid(), self.lead + total - total.detach(), ownership
+
     def board_loss(self, liberties: Tensor) -> Tensor:
         """`liberties` is 0 on an empty point."""
         is_stone = liberties > 0

@@ -12,10 +12,10 @@ from torch.nn.utils.rnn import pad_sequence
 from goformer.data.labels import Labels
 from goformer.data.schema import as_game
 from goformer.errors import ModelError
-from goformer.models.columns import IGNORED, batched, extra_inputs
+from goformer.models.columns import IGNORED, batched, can_turn, extra_columns, extra_inputs, turned
 from goformer.models.goformer.board_targets import board_targets
 from goformer.models.goformer.encoding import encode
-from goformer.models.positions import is_evaluating
+from goformer.models.positions import Augmenting, is_evaluating
 from goformer.records import Game
 from goformer.rules import Color
 from goformer.rules.symmetry import SYMMETRIES, index_maps
@@ -26,11 +26,12 @@ _PADDING |= dict.fromkeys(("studied", "true_liberties", "teacher_ownership", "te
 
 
 @dataclass(kw_only=True)
-class GoFormerCollator:
+class GoFormerCollator(Augmenting):
     """Turns dataset rows or games into `input_ids`, `attention_mask` and `labels`.
 
     Only real moves are labels: not `>`, and not filler. `Trainer` needs
-    `remove_unused_columns=False`. A row's extra columns reach the model under their own names.
+    `remove_unused_columns=False`. A row's extra columns reach the model under their own names,
+    and those with a value for each point are turned with the game.
 
     Rows from `goformer data label` add `teacher_probabilities`, from which GoFormer learns their
     labelled positions in place of the moves played. Stock models ignore that.
@@ -42,6 +43,7 @@ class GoFormerCollator:
         target: makes `labels` for a classifier: a column's name, or a function of the `Game`. It
             gives a number for the game, or a list with one for each move.
         mark: write `>`. It gives the winner away, so by default it is left out for a `target`.
+            So does who moved last, and a game with one label then ends on White's move.
         mark_skill: make `>` stand for skill in labelled games. A loser's targets are the moves
             that it played, so keep results only where the gap was clear. In half of the games
             without a result, a random side gets `>`, and it alone is taught.
@@ -61,11 +63,14 @@ class GoFormerCollator:
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
         taught = [self._labels(example) for example in examples]
         turns = self.augment and not is_evaluating()
-        rows = [
-            self._row(example, turns, labels, any(taught))
-            for example, labels in zip(examples, taught, strict=True)
-        ]
-        batch = extra_inputs(examples)
+        rows, extras = [], []
+        for example, labels in zip(examples, taught, strict=True):
+            game, columns = self._accepted(as_game(example)), extra_columns(example)
+            # torch's generator is the one that Trainer saves and restores.
+            symmetry = int(torch.randint(SYMMETRIES, ())) * can_turn(columns, game) if turns else 0
+            rows.append(self._row(example, game, symmetry, turns, labels, any(taught)))
+            extras.append(turned(columns, game, symmetry))
+        batch = extra_inputs(extras)
         for name in rows[0]:
             values = [row[name] for row in rows]
             if values[0].ndim:
@@ -81,14 +86,17 @@ class GoFormerCollator:
         return Labels.from_row(example)
 
     def _row(
-        self, example: Game | Mapping[str, Any], turns: bool, taught: Labels | None, is_soft: bool
+        self,
+        example: Game | Mapping[str, Any],
+        game: Game,
+        symmetry: int,
+        turns: bool,
+        taught: Labels | None,
+        is_soft: bool,
     ) -> dict[str, np.ndarray]:
         """`is_soft` if any game of the batch has a teacher's labels."""
-        game = self._accepted(as_game(example))
         side = game.color_of(self.player) if self.player else game.winner
         marks = self.target is None if self.mark is None else self.mark
-        # torch's generator is the one that Trainer saves and restores.
-        symmetry = int(torch.randint(SYMMETRIES, ())) if turns else 0
         if self.mark_skill and taught and turns and not side:
             side = (*Color, None, None)[int(torch.randint(4, ()))]
         ids, places = encode(game, side if marks else None, symmetry)
@@ -97,6 +105,8 @@ class GoFormerCollator:
             counted = np.array([not self.player or m.color == side for m in game.moves], bool)
             by_move, labels = labels, np.full_like(ids, IGNORED, labels.dtype)
             labels[places[counted]] = by_move[counted]
+        elif not marks and len(ids) % 2 == 0 and len(ids) > 2:
+            ids = ids[:-1]
         row = {"input_ids": ids, "attention_mask": np.ones_like(ids), "labels": labels}
         if is_soft:
             targets = row["teacher_probabilities"] = np.zeros((len(ids), len(TOKENS)), np.float32)

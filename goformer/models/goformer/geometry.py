@@ -77,10 +77,13 @@ def read_history(
         first_query = (at[:, None, :] < numbers[..., None]).sum(2)
     else:
         first_query = torch.searchsorted(at.contiguous(), numbers)
-    played = torch.zeros(batch, (at.shape[1] + 1) * (PASS + 1), dtype=torch.int, device=at.device)
+    played = torch.zeros(
+        batch, (at.shape[1] + 1) * (PASS + 1), dtype=torch.float32, device=at.device
+    )
     cells = first_query * (PASS + 1) + tokens.clamp(max=PASS)
-    played.scatter_reduce_(1, cells, numbers.int() * (tokens < PASS), "amax")
-    played = _running_maximum(played.view(batch, -1, PASS + 1)[:, :-1])
+    # In floats, since MPS reduces no integers.
+    played.scatter_reduce_(1, cells, numbers.float() * (tokens < PASS), "amax")
+    played = _running_maximum(played.int().view(batch, -1, PASS + 1)[:, :-1])
     ages = (at[..., None].int() - played + 1) * played.sign()
     planes = _planes_by_age(count + 1, at.device).to(dtype).index_select(0, ages.flatten())
     planes = planes.view(*ages.shape, PLANES)

@@ -41,12 +41,17 @@ class GoFormerKind(ModelKind):
         return AutoModelForCausalLM
 
     def register_classes(self) -> None:
-        from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
+        from transformers import (
+            AutoModel,
+            AutoModelForSequenceClassification,
+            AutoModelForTokenClassification,
+        )
 
         from goformer.models import goformer
 
         super().register_classes()
         for auto, head in (
+            (AutoModel, goformer.GoFormerModel),
             (AutoModelForSequenceClassification, goformer.GoFormerForSequenceClassification),
             (AutoModelForTokenClassification, goformer.GoFormerForTokenClassification),
         ):

@@ -11,7 +11,9 @@
   of the work in training.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import torch
@@ -246,6 +248,11 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
         self.head = GoFormerHead(config)
         self.board_head = GoFormerBoardHead(config) if config.num_board_blocks else None
         self.post_init()
+        self.anchor, self._learns_to_judge = None, config.judges
+        if config.judges:
+            with suppress(ImportError):  # by name: a saved copy of this code needs no goformer
+                was_saved = bool(config.architectures)  # a new model has no judgement to keep
+                self.anchor = import_module("goformer.models.anchor").Anchor(was_saved)
 
     def get_output_embeddings(self) -> nn.Module:
         return self.head.token_out
@@ -305,7 +312,7 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
                 found["ownership"] = study.owners.tanh()
                 judged = {name: spread(rows, studied, logits) for name, rows in found.items()}
         if teacher_probabilities is not None:
-            targets = teacher_probabilities[:, 1:]
+            targets: Any = teacher_probabilities[:, 1:]
             nats = -logits[:, :-1].float().log_softmax(-1)[..., : targets.shape[-1]]
             loss = (targets * nats).sum() / targets.sum().clamp(min=1)
         elif labels is not None:
@@ -315,15 +322,33 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
             loss = total / (targets >= 0).sum().clamp(min=1)
         if loss is not None and study and true_liberties is not None:
             loss = loss + study.board_loss(true_liberties[studied])
-        if loss is not None and study and self.config.judges and teacher_verdicts is not None:
-            assert teacher_ownership is not None
-            loss = loss + study.judging_loss(teacher_ownership[studied], teacher_verdicts[studied])
+        if loss is not None and study and self._learns_to_judge:
+            targets = [None] * 3
+            if teacher_verdicts is not None and teacher_ownership is not None:
+                verdicts, ownership = teacher_verdicts[studied], teacher_ownership[studied]
+                loss = loss + study.judging_loss(ownership, verdicts)
+                targets = verdicts[:, 0], verdicts[:, 1], ownership
+            if self.anchor:
+                inputs = input_ids, attention_mask, inputs_embeds, studied
+                loss = loss + self.anchor.loss(
+                    self, study.judged(), targets, lambda start: start._study(*inputs).judged()
+                )
+            elif self.training and teacher_verdicts is None:  # nothing keeps its judgement true
+                self.config.judges = False
         output = GoFormerCausalLMOutput(
             loss, logits, cache, **read.asked_for(self.config.board_size), **judged
         )
-        # Users of `AutoModel` look for this. As a field it would change the output's tuple.
+        # As a field, this would change the output's tuple.
         output.last_hidden_state = read.by_token(read.last)
         return output
+
+    def _study(
+        self, ids: Tensor | None, mask: Tensor | None, embeds: Tensor | None, studied: Tensor | None
+    ) -> Study:
+        assert self.board_head
+        read = self._read(ids, mask, embeds, output_memories=True)
+        first_look = self.head(read.last, read.history, None, read.memories)
+        return Study(*read.studied(self.board_head, first_look, studied))
 
 
 class GoFormerForSequenceClassification(GoFormerPreTrainedModel):

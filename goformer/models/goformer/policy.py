@@ -44,7 +44,7 @@ class LanguageModelPolicy(Policy):
 
     def probabilities(self, games: Sequence[Game]) -> np.ndarray:
         with self._lock:
-            return np.stack([self._by_index(self._read(game).logits[0, -1]) for game in games])
+            return np.array([self._by_index(self._read(game).logits[0, -1]) for game in games])
 
     @torch.inference_mode()
     def replay(self, game: Game) -> np.ndarray:

@@ -75,6 +75,8 @@ class GoFormerRecipe(Recipe):
         if not isinstance(model, GoFormerForCausalLM):
             return super().reshaped(model)
         changed = GoFormerForCausalLM(self.configured(deepcopy(model.config)))
+        if changed.anchor:
+            changed.anchor.holds = model.config.judges
         changed.generation_config, old = model.generation_config, model.state_dict()
         for name, weight in changed.state_dict().items():
             if name in old and old[name].shape != weight.shape:

@@ -50,7 +50,7 @@ class Regions:
         points = torch.arange(boards.numel(), device=boards.device)
         sides = [(window[n], step) for n, step in ((1, -size), (3, -1), (5, 1), (7, size))]
         links = [points + step * (kind == boards).flatten() for kind, step in sides]
-        self.firsts = _join(points, links)
+        self.firsts = _join(points, links, points // size**2 * size**2)
         """For each point, the first point of its region."""
 
         touched, is_new = [self.firsts], [points >= 0]
@@ -75,14 +75,18 @@ class Regions:
         return sums.log1p().gather(0, firsts).view(values.shape)
 
 
-def _join(firsts: Tensor, links: list[Tensor]) -> Tensor:
-    """`links` has, for each side, every point's like neighbour there, or else the point."""
+def _join(firsts: Tensor, links: list[Tensor], corners: Tensor) -> Tensor:
+    """`links` has, for each side, every point's like neighbour there, or else the point.
+
+    `corners` has the first point of each point's board.
+    """
     for _ in range(_ROUNDS):
         lowest = firsts
         for link in links:
             lowest = torch.minimum(lowest, firsts.index_select(0, link))
         if not torch.compiler.is_exporting() and lowest.equal(firsts):
             break
-        lowest = lowest.scatter_reduce(0, firsts, lowest, "amin")
+        places = (lowest - corners).float()  # MPS reduces no integers; these are small and exact
+        lowest = places.scatter_reduce(0, firsts, places, "amin").long() + corners
         firsts = lowest.index_select(0, lowest.index_select(0, lowest))
     return firsts

@@ -15,6 +15,7 @@ class KataGoConfig(PreTrainedConfig):
             with `blocks` of its own is a nested bottleneck.
         hidden_act: `relu` or `mish`.
         lead_scale: points for each unit of the lead's output.
+        judges: whether the win rate, lead and ownership have been learned. Training sets it.
         format_version: the checkpoint format.
     """
 
@@ -31,6 +32,7 @@ class KataGoConfig(PreTrainedConfig):
     value_size: int = 32
     value_hidden_size: int = 64
     lead_scale: float = 20.0
+    judges: bool | None = None
     format_version: int = 1
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -6,7 +6,9 @@
 - Pooling is scaled by the board's size, so one network serves all sizes.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -163,6 +165,11 @@ class KataGoModel(PreTrainedModel):
         self.norm = KataGoNorm(config, width)
         self.policy, self.value = KataGoPolicyHead(config), KataGoValueHead(config)
         self.post_init()
+        if config.judges is None and config.architectures:  # saved before this was recorded
+            config.judges = True
+        self.anchor = None
+        with suppress(ImportError):  # by name, since a saved copy of this code needs no goformer
+            self.anchor = import_module("goformer.models.anchor").Anchor(bool(config.judges))
 
     @classmethod
     def from_katago(cls, file: str | PathLike[str]) -> Self:
@@ -171,7 +178,7 @@ class KataGoModel(PreTrainedModel):
         reader = import_module("goformer.models.katago.network_file")
         config, weights = reader.read_network(Path(file))
         with torch.device("meta"):
-            model = cls(KataGoConfig(**config))
+            model = cls(KataGoConfig(**config | {"judges": True}))
         model.load_state_dict({name: torch.tensor(w) for name, w in weights.items()}, assign=True)
         return model.eval()
 
@@ -192,20 +199,22 @@ class KataGoModel(PreTrainedModel):
         win_rate_labels: Tensor | None = None,
         lead_labels: Tensor | None = None,
         ownership_labels: Tensor | None = None,
-        boards: list[dict[str, Tensor]] | None = None,
+        sizes: Tensor | None = None,
         output_hidden_states: bool | None = None,
         **kwargs: Any,
     ) -> KataGoOutput:
         """`labels` are moves' indices or probabilities. The other targets may be NaN, or left out.
 
-        `boards` is a batch for each size of board, in place of all these, and gives only a loss.
+        With `sizes`, the rows are padded boards of several sizes, and only a loss is given.
         """
-        if boards:
+        inputs = {"planes": planes, "settings": settings}
+        if sizes is not None:
+            inputs |= {"labels": labels, "win_rate_labels": win_rate_labels}
+            inputs |= {"lead_labels": lead_labels, "ownership_labels": ownership_labels}
+            mean_loss = import_module("goformer.models.mixed_sizes").mean_loss
             # Not `self(...)`: accelerate wraps that in one autocast, which cannot be entered twice.
-            forward: Any = type(self).forward
-            losses = [len(batch["labels"]) * forward(self, **batch)[0] for batch in boards]
-            count = sum(len(batch["labels"]) for batch in boards)
-            return KataGoOutput(loss=torch.stack(losses).sum() / count)
+            forward = partial(KataGoModel.forward, self)
+            return KataGoOutput(loss=mean_loss(forward, sizes=sizes, **inputs))
         if planes is None or settings is None:
             raise ValueError("KataGoModel needs planes and settings")
         dtype = self.stem.weight.dtype
@@ -231,6 +240,13 @@ class KataGoModel(PreTrainedModel):
                 if targets is not None:
                     each = measure(predicted, targets.nan_to_num(), reduction="none")
                     loss = loss + weight * (each * targets.isfinite()).mean()
+        if loss is not None and self.anchor:
+            loss = loss + self.anchor.loss(
+                self,
+                (win_rate, lead, owners.tanh()),
+                (win_rate_labels, lead_labels, ownership_labels),
+                lambda start: KataGoModel.forward(start, **inputs)[1:4],
+            )
         if output_hidden_states is None:
             output_hidden_states = self.config.output_hidden_states
         kept = tuple(states) if output_hidden_states else None

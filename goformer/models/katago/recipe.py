@@ -16,5 +16,5 @@ class KataGoRecipe(JudgingRecipe):
     fine_tuning_rate = 5e-5
 
     def new_model(self, board_size: int) -> PreTrainedModel:
-        width = self.configured(KataGoConfig()).hidden_size  # which the blocks follow
-        return KataGoModel(self.configured(KataGoConfig(hidden_size=width)))
+        width = self.configured(KataGoConfig(judges=False)).hidden_size  # which the blocks follow
+        return KataGoModel(self.configured(KataGoConfig(hidden_size=width, judges=False)))
