@@ -221,8 +221,13 @@ def _readable_games(records: StrPath) -> Iterator[Game]:
         warnings.warn(f"skipped {len(rejected)} bad games, such as {rejected[0]}", stacklevel=2)
 
 
-def load_splits(name: StrPath, streaming: bool = False) -> "DatasetDict | IterableDatasetDict":
-    """`datasets.load_dataset`, after checking that `name` is a dataset of a known format."""
+def load_splits(
+    name: StrPath, streaming: bool = False, *, columns: Sequence[str] | None = None
+) -> "DatasetDict | IterableDatasetDict":
+    """`datasets.load_dataset`, after checking that `name` is a dataset of a known format.
+
+    With `columns`, the others need not be read.
+    """
     import datasets
 
     name = os.fspath(name)
@@ -230,13 +235,14 @@ def load_splits(name: StrPath, streaming: bool = False) -> "DatasetDict | Iterab
     if _is_saved(folder):
         return _saved_splits(folder, streaming)
     hub_id = parse_hub_id(name)
+    options: dict[str, Any] = {"streaming": streaming} | ({"columns": columns} if columns else {})
     try:
         if streaming and hub_id:
             with hub_errors(name, DatasetError):
                 _check_on_hub(name, card_metadata(folder / "README.md"), *hub_id)
-                splits = datasets.load_dataset(hub_id[0], revision=hub_id[1], streaming=True)
+                splits = datasets.load_dataset(hub_id[0], revision=hub_id[1], **options)
         else:
-            splits = datasets.load_dataset(str(folder.resolve()), streaming=streaming)
+            splits = datasets.load_dataset(str(folder.resolve()), **options)
     except (pa.ArrowException, FileNotFoundError, datasets.exceptions.DatasetsError) as error:
         raise DatasetError(f"{name} is damaged: {first_line(error.__cause__ or error)}") from None
     if any("colors" not in (split.column_names or ()) for split in splits.values()):

@@ -1,4 +1,4 @@
-"""Orders of games that depend on the seed and the pass alone, so that a resumed run keeps them."""
+"""Batches that depend on the seed and the pass alone, so that a resumed run makes the same."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,6 +8,9 @@ from typing import Any
 import torch
 from datasets import IterableDataset
 from transformers.trainer_pt_utils import get_length_grouped_indices
+
+from goformer._support.jobs import digest
+from goformer.models.recipe import Collator
 
 Row = dict[str, Any]
 _SHUFFLED_AT_ONCE, _READ_AT_ONCE = 10_000, 1000
@@ -30,6 +33,30 @@ class ByLength:
         return iter(get_length_grouped_indices(self.lengths, self.batch_size, generator=rng))
 
 
+class NumberedRows(list[Row]):
+    """A stream's batch. To Trainer a stream has one epoch, so this tells its passes apart."""
+
+    number = 0
+
+
+class SeededCollator:
+    """Draws a batch's symmetries and positions from the seed, the epoch and the batch's games.
+
+    Trainer restores no worker's generator, and its loader is a batch ahead of a checkpoint.
+    """
+
+    def __init__(self, collator: Collator, seed: int, has_workers: bool) -> None:
+        self._collator, self._seed = collator, seed
+        self.epoch = torch.tensor(0).share_memory_() if has_workers else torch.tensor(0)
+
+    def __call__(self, rows: list[Any]) -> dict[str, Any]:
+        moves = [len(row["moves"]) for row in rows], list(rows[0]["moves"])
+        mark = digest([self._seed, getattr(rows, "number", int(self.epoch)), moves])
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(int(mark[:15], 16))
+            return self._collator(rows)
+
+
 @dataclass
 class StreamBatches:
     """One rank's batches from pass after pass over a stream, without end.
@@ -50,7 +77,11 @@ class StreamBatches:
 
     def __iter__(self) -> Iterator[list[Row]]:
         share = self._share()
-        while batch := list(itertools.islice(share, self.batch_size)):
+        for number in itertools.count(self.skipped):
+            batch = NumberedRows(itertools.islice(share, self.batch_size))
+            if not batch:
+                return
+            batch.number = number
             yield batch
 
     def _share(self) -> Iterator[Row]:

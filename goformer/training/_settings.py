@@ -1,5 +1,6 @@
 """A run's options, divided between its recipe and `TrainingArguments`, and checked."""
 
+import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import fields
@@ -77,6 +78,7 @@ def read_settings(kind: type[Recipe], given: dict[str, Any]) -> tuple[Recipe, Tr
     except (ValueError, TypeError, ImportError) as error:
         raise GoformerError(first_line(error)) from None
     _check_batching(recipe, arguments)
+    _check_launch(arguments)
     return recipe, arguments
 
 
@@ -154,6 +156,15 @@ def _check_batching(recipe: Recipe, arguments: TrainingArguments) -> None:
     for name, is_set in unequal.items():
         if is_set:
             raise GoformerError(f"{name} is not supported: each rank makes its own equal batches")
+
+
+def _check_launch(arguments: TrainingArguments) -> None:
+    """Accelerate's plain launcher starts one process. Asked for more, it only names their host."""
+    if arguments.world_size == 1 and os.environ.keys() >= {"ACCELERATE_USE_CPU", "MASTER_ADDR"}:
+        raise GoformerError(
+            "accelerate was asked for several processes (it set MASTER_ADDR), but started one: "
+            "launch with --multi_gpu in place of --cpu, and for CPU ranks give the recipe --use_cpu"
+        )
 
 
 def _warn_idle(names: Iterable[str]) -> None:

@@ -101,8 +101,10 @@ class StoppingTrainer(PausingTrainer):
         """Try the new weights on the last batch: a checkpoint pushes an older one out."""
         if self._last_batch is None:
             return
+        device = self.args.device
+        devices = [] if device.type == "cpu" else [device]
         buffers = [(buffer, buffer.clone()) for buffer in self.model.buffers()]
-        with torch.no_grad():
+        with torch.no_grad(), torch.random.fork_rng(devices, device_type=device.type):
             loss = self.model.train()(**self._prepare_inputs(self._last_batch)).loss
             for buffer, before in buffers:  # batch norm has counted that batch already
                 buffer.copy_(before)

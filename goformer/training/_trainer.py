@@ -2,7 +2,8 @@
 
 from collections import Counter
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,32 +14,52 @@ from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader
 from transformers.trainer_utils import EvalLoopOutput
 
+from goformer._support.files import read_json
 from goformer.errors import GoformerError, first_line
+from goformer.models.mixed_sizes import by_size
 from goformer.models.recipe import Recipe
 from goformer.models.tiling import TiledConvolutions
-from goformer.training._order import AsGiven, ByLength, StreamBatches
+from goformer.training._order import AsGiven, ByLength, SeededCollator, StreamBatches
 from goformer.training._stopping import StoppingTrainer
 from goformer.training.muon import Muon
 from goformer.training.splits import game_lengths
+
+
+@dataclass
+class _Uncollated:
+    rows: list[Any]
 
 
 class RecipeTrainer(StoppingTrainer):
     def __init__(self, recipe: Recipe, model: Any, *, uses_muon: bool, **kwargs: Any) -> None:
         super().__init__(
             model=model,
-            data_collator=recipe.collator(model, augment=True),
             processing_class=recipe.processor(model),
             **kwargs,
         )
         self._recipe, self._uses_muon = recipe, uses_muon
         self._eval_collator = recipe.collator(model, augment=False)
         self._seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        self._collator = SeededCollator(
+            recipe.collator(model, augment=True), self._seed, self.args.dataloader_num_workers > 0
+        )
+        # A loader reads ahead, so a collator that uses the weights waits for its step.
+        self.data_collator = _Uncollated if recipe.needs_live_model else self._collator
         self._by_length: ByLength | None = None
         is_convolutional = any(isinstance(layer, torch.nn.Conv2d) for layer in model.modules())
         self._tiles = is_convolutional and self.args.device.type == "cpu"
+        self._anchor = getattr(model, "anchor", None)
+        if self._anchor:  # before a checkpoint replaces the weights
+            self._anchor.fix(model)
         self._smoothing = 0.0
         if not self.model_accepts_loss_kwargs:  # Trainer's smoother suits only its own models
             self._smoothing, self.label_smoother = self.args.label_smoothing_factor, None
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        super()._load_from_checkpoint(resume_from_checkpoint, model)
+        if self._anchor and not self._anchor.holds:
+            judges = read_json(Path(resume_from_checkpoint, "config.json")).get("judges")
+            self._anchor.was_taught = self.model.config.judges = bool(judges)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         args, model = self.args, self.model if model is None else model
@@ -73,7 +94,7 @@ class RecipeTrainer(StoppingTrainer):
         num_items_in_batch: Any = None,
     ) -> Any:
         # A layer that is compiled, or run again for its gradient, would be so without its tiles.
-        is_rerun = self.args.torch_compile or self.model.is_gradient_checkpointing
+        is_rerun = self.args.torch_compile or self.model.is_activation_checkpointing
         with TiledConvolutions() if self._tiles and not is_rerun else nullcontext():
             loss, outputs = super().compute_loss(model, dict(inputs), True, num_items_in_batch)
         if self._smoothing and (moves := self._recipe.predicted_moves(inputs, outputs)):
@@ -83,6 +104,11 @@ class RecipeTrainer(StoppingTrainer):
             )
             loss = loss + (smooth - sharp) / max(len(moves[0]), 1)
         return (loss, outputs) if return_outputs else loss
+
+    def get_batch_samples(self, epoch_iterator: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._recipe.needs_live_model:
+            epoch_iterator = (self._collator(batch.rows) for batch in epoch_iterator)
+        return super().get_batch_samples(epoch_iterator, *args, **kwargs)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         args, rows = self.args, self.train_dataset
@@ -122,6 +148,7 @@ class RecipeTrainer(StoppingTrainer):
         return self._by_length
 
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        self._collator.epoch.fill_(kwargs["epoch"])
         if self._by_length:
             self._by_length.epoch = kwargs["epoch"]
         super()._run_epoch(*args, **kwargs)
@@ -148,7 +175,7 @@ class RecipeTrainer(StoppingTrainer):
         counts: Counter[str] = Counter()
         self.model.eval()
         for batch in map(self._prepare_inputs, dataloader):
-            for board in batch.get("boards", [batch]):
+            for board in by_size(batch):
                 loss, outputs = self.compute_loss(self.model, board, return_outputs=True)
                 rows = len(next(iter(board.values())))
                 found = {"loss": loss.expand(rows)} | self._recipe.measures(board, outputs)

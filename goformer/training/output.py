@@ -11,15 +11,8 @@ from transformers.dynamic_module_utils import get_relative_import_files
 
 from goformer._checkpoints import FORMAT_VERSION, bundled_models
 from goformer._support.checks import check_format
-from goformer._support.files import (
-    JobKind,
-    changed_settings,
-    end_job,
-    locked,
-    other_settings,
-    read_json,
-    write_json,
-)
+from goformer._support.files import locked, read_json, write_json
+from goformer._support.jobs import JobKind, end_job, refuse_changed
 from goformer._support.own_files import Inputs, own_files, refuse_inputs, remove_own
 from goformer.data.loading import card_metadata, has_card
 from goformer.errors import GoformerError
@@ -64,10 +57,8 @@ def claimed_run(
     with locked(folder):
         if overwrite:
             remove_own(folder, _RUN.files)
-        elif latest_checkpoint(folder) and (
-            changed := changed_settings(_RUN.read(folder) or {}, job)
-        ):
-            raise other_settings(folder, changed)
+        elif latest_checkpoint(folder):
+            refuse_changed(folder, _RUN.read(folder) or {}, job)
         _RUN.write(folder, job)
         shutil.rmtree(staging_folder(folder), ignore_errors=True)
         yield

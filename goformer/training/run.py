@@ -12,10 +12,13 @@ from transformers import PreTrainedModel, TrainingArguments, set_seed
 
 from goformer._support.commands import command_line
 from goformer._support.files import StrPath, read_json, write_text
+from goformer._support.jobs import CONTENTS
+from goformer.data.identity import games_identity
 from goformer.errors import GoformerError, first_line
 from goformer.evaluation import evaluate
 from goformer.hub.model_card import inherited_credits, model_card
 from goformer.hub.sharing import create_repository, push
+from goformer.models.identity import model_identity
 from goformer.models.loading import load_model, register_models
 from goformer.models.recipe import Recipe
 from goformer.models.registry import get_kind
@@ -29,6 +32,10 @@ from goformer.training.splits import InMemory, TrainingData, in_memory_options
 
 # Settings that may change between a run and its resumption.
 _INCIDENTAL = ("overwrite", "max_eval_games", "max_minutes")
+_NO_JUDGE = (
+    "\nThis network does not judge: it has learned no win rate, lead or ownership. "
+    "Its player takes those from playouts.\n"
+)
 
 
 def train(
@@ -73,6 +80,8 @@ def train(
 
     job = {name: value for name, value in asdict(chosen).items() if name not in _INCIDENTAL}
     job["recipe"] = recipe
+    if is_main:
+        job[CONTENTS] = _contents(chosen, is_stored=data is not None and splits is None)
     start = arguments.resume_from_checkpoint
     start = start if isinstance(start, str) else None  # `True` asks for the default
     claim = output.claimed_run(folder, job, chosen.overwrite, inputs=[start])
@@ -94,11 +103,20 @@ def train(
             credits += data.metadata.get("credits", []) if data else []
             name, command = repo_id or str(output_dir), _command(recipe, given, arguments)
             card = model_card(model, name, command, chosen.dataset, credits, metrics)
+            card += _NO_JUDGE if getattr(model.config, "judges", None) is False else ""
             write_text(staging / "README.md", card)
             output.publish(folder)
     if repo_id and is_main:
         push(folder, repo_id, revision=arguments.hub_revision, **hub)
     return metrics
+
+
+def _contents(recipe: Recipe, is_stored: bool) -> dict[str, str]:
+    """What must be the same when the run resumes. Games in memory have a digest for a name."""
+    contents = {"the dataset": games_identity(str(recipe.dataset))} if is_stored else {}
+    if recipe.init_from:
+        contents["the model of --init_from"] = model_identity(recipe.init_from)
+    return contents
 
 
 def _first_model(recipe: Recipe, board_size: int) -> PreTrainedModel:
@@ -143,15 +161,14 @@ def _trainer(
 ) -> RecipeTrainer:
     check_model(model, arguments)
     rows, validation = data.train(size), data.held_out("validation", size)
+    recipe.adapt(model, data.sample(size))
     if not validation:
         _do_without_validation(arguments)
     batch = arguments.train_batch_size * arguments.world_size
     if not recipe.streaming and arguments.dataloader_drop_last and len(rows) < batch:
         raise GoformerError(f"dataloader_drop_last would drop all {len(rows)} games")
     if recipe.streaming and arguments.max_steps < 0 and recipe.takes_steps:
-        if recipe.player or "splits" not in data.metadata:
-            raise GoformerError("the length of this stream is unknown: give --max_steps")
-        games = data.metadata["splits"]["train"] * arguments.num_train_epochs
+        games = data.stream_length(size) * arguments.num_train_epochs
         arguments.max_steps = math.ceil(games / (batch * arguments.gradient_accumulation_steps))
     elif recipe.streaming and arguments.max_steps < 0:
         rows = list(rows)  # all at once, so the length does not matter
@@ -202,6 +219,7 @@ def _fit(recipe: Recipe, trainer: RecipeTrainer, folder: Path, start: str | None
     except UnfinishedRun as stop:
         if is_main:
             print(f"The run is unfinished: it {stop}. To go on, {repeat}.", file=sys.stderr)
+        trainer.accelerator.wait_for_everyone()  # a launcher kills all ranks when the first exits
         raise
     except FloatingPointError:
         trainer.accelerator.wait_for_everyone()

@@ -3,6 +3,7 @@
 import itertools
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,10 +15,10 @@ from datasets.fingerprint import Hasher
 
 from goformer.data import load_splits
 from goformer.data.loading import as_splits, dataset_metadata
-from goformer.data.schema import SPLITS
+from goformer.data.schema import SPLITS, from_row
 from goformer.errors import DatasetError
 from goformer.models.recipe import Recipe
-from goformer.records.game import is_player
+from goformer.records.game import Game, is_player
 
 InMemory: TypeAlias = Dataset | DatasetDict | IterableDataset | IterableDatasetDict
 _SAMPLE, _READ_AT_ONCE = 1000, 10_000
@@ -37,6 +38,7 @@ class TrainingData:
         if not recipe.dataset:
             raise DatasetError("training needs --dataset")
         self._recipe, self._name = recipe, recipe.dataset if dataset is None else "the dataset"
+        self._in_memory = dataset
         if dataset is None:
             self._splits = load_splits(recipe.dataset, recipe.streaming)
             self.metadata = dataset_metadata(recipe.dataset)
@@ -68,6 +70,24 @@ class TrainingData:
             raise DatasetError(f"{self._name} has no {wanted} to train on")
         return rows.shuffle(seed) if self._recipe.streaming and seed is not None else rows
 
+    def sample(self, size: int | None) -> Iterator[Game]:
+        """Some of the usable games, spread over them unless they are streamed."""
+        rows = self._usable("train", size)
+        if not self._recipe.streaming:
+            rows = rows.select(range(0, len(rows), 1 + len(rows) // _SAMPLE))
+        yield from map(from_row, itertools.islice(rows, _SAMPLE))
+
+    def stream_length(self, size: int | None) -> int:
+        """How many games of a stream are usable. Only the columns that decide it are read."""
+        if isinstance(self._in_memory, IterableDataset | IterableDatasetDict):  # it may never end
+            raise DatasetError("the length of this stream is unknown: give --max_steps")
+        rows, usable = self._splits["train"], self._test(size)
+        columns = [name for name in rows.column_names if name in usable.columns]
+        if self._in_memory is None:
+            rows = load_splits(self._name, streaming=True, columns=columns)["train"]
+        tables = rows.select_columns(columns).with_format("arrow").iter(_READ_AT_ONCE)
+        return sum(usable(table).true_count for table in tables)
+
     def held_out(self, split: str, size: int | None) -> list[dict[str, Any]]:
         """Up to `max_eval_games` rows, spread over the split unless it is streamed."""
         limit, found = self._recipe.eval_games(size), []
@@ -80,12 +100,12 @@ class TrainingData:
             warnings.warn(f"{self._name} has no {split} games; going on without", stacklevel=2)
         return found
 
+    def _test(self, size: int | None) -> "_Usable":
+        return _Usable(size, self._recipe.player, self._recipe.needed_column)
+
     def _usable(self, split: str, size: int | None) -> Any:
         """Judged as Arrow, so that no row becomes Python objects, and nothing is copied."""
-        rows, usable = (
-            self._splits[split],
-            _Usable(size, self._recipe.player, self._recipe.needed_column),
-        )
+        rows, usable = self._splits[split], self._test(size)
         if self._recipe.streaming:
             return rows.with_format("arrow").filter(usable, batched=True).with_format(None)
         needed = rows.select_columns([name for name in rows.column_names if name in usable.columns])

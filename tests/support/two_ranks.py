@@ -73,12 +73,12 @@ def documented_command(dataset, folder):
         "--per_device_train_batch_size 2 "
         "--config_overrides num_hidden_layers=1,hidden_size=16 --report_to none"
     )
-    for _ in range(2):
+    for status in 75, 0:
         sys.argv[1:] = flags
         try:
             runpy.run_module("goformer.training", run_name="__main__")
         except SystemExit as stop:
-            assert not stop.code
+            assert (stop.code or 0) == status
 
 
 def main(dataset, folder):

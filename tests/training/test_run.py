@@ -1,9 +1,13 @@
 import json
 import multiprocessing
+import os
+import shutil
 import socket
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -127,6 +131,59 @@ def test_other_games_in_memory_do_not_resume_a_run(dataset, tmp_path):
     with pytest.raises(GoformerError, match=r"other settings \(dataset\)"):
         train("patterns", rows.select(range(8)), tmp_path, **options)
     train("patterns", rows.select(range(9)), tmp_path, **options)
+
+
+def test_a_paused_run_refuses_other_games_or_weights_under_the_same_names(tmp_path):
+    data, start, out = (tmp_path / name for name in ("data", "start", "out"))
+
+    def make(seed, method):
+        shutil.rmtree(data, ignore_errors=True)
+        write_dataset(data, [random_game(5, 6, seed + number) for number in range(4)])
+        train("patterns", None, start, method=method, overwrite=True)
+
+    def go_on(**options):
+        train("patterns", data, out, init_from=start, max_steps=3, max_eval_games=0, **options)
+
+    make(0, "uniform")
+    with pytest.raises(UnfinishedRun):
+        go_on(max_minutes=0)
+    for seed, method, name in (9, "uniform", "dataset"), (0, "handwritten", "model of --init_from"):
+        make(seed, method)
+        with pytest.raises(GoformerError, match=f"^the {name} changed"):
+            go_on()
+    make(0, "uniform")
+    with pytest.raises(UnfinishedRun):
+        go_on(max_minutes=0)
+
+    job = json.loads((out / "job.json").read_text())
+    del job["contents"]  # which early releases did not write
+    (out / "job.json").write_text(json.dumps(job))
+    go_on()
+
+
+def test_nothing_that_is_shared_holds_a_local_path(dataset, tmp_path):
+    start, out = tmp_path / "start", tmp_path / "out"
+    train("goformer", dataset, start, max_steps=1, **TINY)
+    train("goformer", dataset, out, init_from=start, max_steps=1, max_eval_games=1)
+    for file in filter(Path.is_file, out.iterdir()):
+        assert str(tmp_path.parent).encode() not in file.read_bytes(), file
+    assert "--dataset games --output_dir out --init_from start" in (out / "README.md").read_text()
+
+
+def test_a_launch_that_starts_fewer_ranks_than_asked_is_refused(dataset, tmp_path):
+    from accelerate.commands.launch import launch_command_parser
+    from accelerate.utils import prepare_simple_launcher_cmd_env
+
+    def launched(count):
+        flags = f"--cpu --num_processes {count} --num_machines 1 --mixed_precision no "
+        flags += "--dynamo_backend no --num_cpu_threads_per_process 1 -m goformer.training"
+        given = launch_command_parser().parse_args(flags.split())
+        with patch.dict(os.environ, prepare_simple_launcher_cmd_env(given)[1]):
+            train("patterns", dataset, tmp_path, max_steps=1, max_eval_games=0)
+
+    with pytest.raises(GoformerError, match="--multi_gpu in place of --cpu"):
+        launched(2)
+    launched(1)
 
 
 def test_a_killed_run_resumes(dataset, tmp_path, monkeypatch):

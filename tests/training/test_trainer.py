@@ -9,6 +9,7 @@ from transformers import TrainingArguments
 from goformer import load_model, train
 from goformer.data import load_splits, to_row
 from goformer.models.loading import register_models
+from goformer.models.mixed_sizes import by_size
 from goformer.training._trainer import RecipeTrainer
 from goformer.training.run import recipe_class
 
@@ -36,7 +37,7 @@ def test_validation_measures_every_size_of_board(labelled, tmp_path):
     loader = trainer.get_eval_dataloader(rows)
     (batch,) = loader
     hits, errors = [], []
-    for board in batch["boards"]:
+    for board in by_size(batch):
         seen = trainer.model(**board)
         hits += (seen.logits.argmax(1) == board["labels"].argmax(1)).tolist()
         errors += (seen.lead - board["lead_labels"]).abs().tolist()
