@@ -1,38 +1,54 @@
-"""How often `goformer count` gives the recorded result of counted games, beside other judges.
-
-A record that names no rules is taken to be under Japanese rules, with no komi unless it gives one.
-"""
+"""How often `goformer count` gives the recorded result of counted games, beside other judges."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from common import parser
 from tqdm import tqdm
 
-from goformer import Game, load_player, read_games
-from goformer.analysis.counting import count_game
+from goformer import Game, Player, load_player, read_trees
 from goformer.data import split_of
-from goformer.errors import EngineError
+from goformer.errors import EngineError, RecordError
 from goformer.evaluation.ratings import wilson_interval
+from goformer.players.ending import final_count, is_far
 
 
-def margin(game: Game) -> float | None:
-    match = re.fullmatch(r"([BW])\+([0-9.]+)", game.result or "")
-    return float(match[2]) * (1 if match[1] == "B" else -1) if match else None
-
-
-def counted_games(archive: Path, split: str, count: int) -> list[Game]:
-    kept = Path(f"counted-{archive.name.partition('.')[0]}-{split}-{count}.sgf")
+def counted_records(archive: Path, split: str, count: int) -> list[str]:
+    kept = Path(f"counted-{archive.name.partition('.')[0]}-{split}.sgf")
     if not kept.exists():
-        games = {
-            game.id: game if game.rules else replace(game, rules="japanese", komi=game.komi or 0)  # type: ignore[arg-type]
-            for game in read_games(archive, on_error=lambda rejection: None)
-            if game.size == 19 and margin(game) and split_of(game.id) == split
-        }
-        ids = sorted(games, key=lambda id: id[::-1])
-        kept.write_text("".join(games[id].to_sgf() for id in ids[:count]), encoding="utf-8")
-    return list(read_games(kept))
+        records = {}
+        for tree in read_trees(archive, on_error=lambda rejection: None):
+            if tree.size == 19 and re.match(r"[BW]\+\d", tree.root.get("RE") or ""):
+                try:
+                    game = tree.game()
+                except RecordError:
+                    continue
+                if game.margin and split_of(game.id) == split:
+                    records[game.id[::-1]] = tree.to_sgf()
+        kept.write_text("".join(records[key] for key in sorted(records)), encoding="utf-8")
+    return [tree.to_sgf() for tree in read_trees(kept)][:count]
+
+
+def leads(judge: Player, game: Game) -> tuple[float, float]:
+    """Without the help of the recorded result, and with it."""
+    alone = final_count(judge, game, with_result=False).count
+    helped = final_count(judge, game).count if is_far(alone, game.margin) else alone
+    return alone.black_lead, helped.black_lead
+
+
+def report(title: str, found: np.ndarray, recorded: np.ndarray) -> None:
+    error = abs(found - recorded)
+    hits = {
+        "winner": found * recorded > 0,
+        "within a point": error <= 1,
+        "exact": error == 0,
+        "over 10 off": error > 10,
+    }
+    print(f"{title}, {len(found)} games")
+    for what, hit in hits.items():
+        low, high = wilson_interval(int(hit.sum()), len(hit))
+        print(f"  {what}: {hit.sum()}, {hit.mean():.1%} ({low:.0%}–{high:.0%})")
 
 
 def main() -> None:
@@ -41,28 +57,22 @@ def main() -> None:
     options.add_argument("judges", nargs="*", metavar="PLAYER", default=["darkforest-plus"])
     options.add_argument("--games", type=int, default=500)
     options.add_argument("--split", default="test")
+    options.add_argument("--without-rules", action="store_true", help="remove RU first")
     arguments = options.parse_args()
-    games = counted_games(arguments.archive, arguments.split, arguments.games)
+    records = counted_records(arguments.archive, arguments.split, arguments.games)
+    if arguments.without_rules:
+        records = [re.sub(r"RU\[.*?\]", "", record) for record in records]
     for name in arguments.judges:
-        leads = []
+        rows = []
         with load_player(name) as judge:
-            for game in tqdm(games, leave=False, disable=None):
+            for game in tqdm(map(Game.from_sgf, records), leave=False, disable=None):
                 try:
-                    leads.append(
-                        (count_game(game, judge=judge).count.black_lead, margin(game) or 0)
-                    )
+                    rows.append((*leads(judge, game), game.margin))
                 except EngineError as error:
                     print(f"left out: {error}")
-        hits = {
-            "winner": sum(found * recorded > 0 for found, recorded in leads),
-            "within a point": sum(abs(found - recorded) <= 1 for found, recorded in leads),
-            "exact": sum(found == recorded for found, recorded in leads),
-        }
-        for what, count in hits.items():
-            low, high = wilson_interval(count, len(leads))
-            print(
-                f"{name}, {what}: {count / len(leads):.1%} of {len(leads)} ({low:.0%}–{high:.0%})"
-            )
+        alone, helped, recorded = np.array(rows).T
+        report(f"{name} alone", alone, recorded)
+        report(f"{name} with the recorded result", helped, recorded)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """Any player as a judge: a first look at positions, a search of one, and the count of a game."""
 
 import math
-import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from goformer.analysis.findings import Ending, PositionReview
 from goformer.models.judging import JudgingPolicy
 from goformer.players import ModelPlayer, Player, Suggestion
 from goformer.players.base import suggestions_of
+from goformer.players.ending import FinalCount, final_count
 from goformer.records import Game
-from goformer.rules import Rules, to_vertex
+from goformer.rules import to_vertex
 from goformer.search import Judgement, SearchResult
 
 VISITS, PLAYOUTS = 48, 500  # of a search, by a network that judges and by any other
@@ -21,7 +21,6 @@ _VISITS_AT_ONCE, _PLAYOUTS_AT_ONCE, _POSITIONS_AT_ONCE = 16, 250, 16
 _CHOICES, _SHORTEST_LINE, _LONGEST_LINE = 5, 5, 8
 _SURELY_OWNED, _MOST_LEFT_OPEN = 0.7, 4
 _MOST_NEUTRAL = 0.15  # of the board
-_COUNTED_RESULT = re.compile(r"0|[BW]\+[0-9.]+")
 
 Proceed = Callable[..., None]  # called between pieces of work, or as a `Watcher`; raises to stop
 
@@ -99,19 +98,18 @@ class Judge:
         Args:
             dead: the dead stones, if the record marks them.
         """
-        is_passed_out = game.passes >= 2 and not (game.winner and not _was_counted(game))
-        if not is_passed_out and not _was_counted(game):
+        was_counted = game.margin is not None
+        is_passed_out = game.passes >= 2 and (was_counted or not game.winner)
+        if not is_passed_out and not was_counted:
             return None
-        is_marked = dead is not None
-        dead = self.player.dead_stones(game) if dead is None else dead
-        neutral = game.board().ownership(dead) == 0
-        if not is_passed_out:
-            if not is_marked and self._is_left_open(game, neutral):
+        if dead is None:
+            final = final_count(self.player, game)
+            if not is_passed_out and not final.added and self._is_left_open(game, final.dead):
                 return None
-            if game.rules is None and neutral.any():  # those who count by area fill these
-                game = replace(game, rules=Rules.named("japanese"))
-        count = game.count(dead)
-        vertices = tuple(to_vertex(point, game.size) for point in sorted(dead))
+        else:
+            final = FinalCount(game.count(dead), sorted(dead) * game.scoring_rules.removes_dead)
+        count = final.count
+        vertices = tuple(to_vertex(point, game.size) for point in final.dead)
         rules = game.scoring_rules.name
         ending = Ending(count.result, rules, count.black_points, count.white_points, vertices)
         return PositionReview(
@@ -124,8 +122,9 @@ class Judge:
             ownership=tuple(count.ownership.ravel().astype(float).tolist()),
         )
 
-    def _is_left_open(self, game: Game, neutral: np.ndarray) -> bool:
+    def _is_left_open(self, game: Game, dead: list[int]) -> bool:
         """Many records stop before the last moves, where a count would miss whole territories."""
+        neutral = game.board().ownership(dead) == 0
         if neutral.mean() > _MOST_NEUTRAL:
             return True
         owners = self.player.judge(game).ownership
@@ -142,10 +141,6 @@ class Judge:
         """Playouts alone see too few mistakes to choose the positions that deserve a search."""
         player = self.player
         return isinstance(player, ModelPlayer) and (player.options.searches or not self._has_heads)
-
-
-def _was_counted(game: Game) -> bool:
-    return bool(_COUNTED_RESULT.fullmatch(game.result or ""))
 
 
 def _ranked(game: Game, chances: np.ndarray) -> list[Suggestion]:

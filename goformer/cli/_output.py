@@ -26,7 +26,12 @@ PgnText = Annotated[str | None, Option("--text", help="PGN text in place of FILE
 PgnSize = Annotated[int, Option("--size", help="The board size of PGN text.")]
 RulesName = Annotated[
     str | None,
-    Option("--rules", help="chinese, japanese, korean, aga, new-zealand or tromp-taylor."),
+    Option("--rules", help="chinese, japanese, korean, aga, new-zealand, ing or tromp-taylor."),
+]
+Komi = Annotated[float | None, Option("--komi", help="In place of the record's komi.")]
+JudgeName = Annotated[
+    str | None,
+    Option("--judge", metavar="PLAYER", help="Who judges positions; by default darkforest-plus."),
 ]
 PLAYER_HELP = "MODEL[,option=value...], random, gtp:COMMAND or py:FILE:NAME."
 PlayerName = Annotated[
@@ -65,6 +70,11 @@ def print_figures(figures: Mapping[str, float], as_json: bool) -> None:
     elif figures:
         rows = [(k, f"{v:,}" if isinstance(v, int) else f"{v:.4f}") for k, v in figures.items()]
         print_table(["", ""], rows)
+
+
+def print_assumed(game: "Game") -> None:
+    if assumed := game.terms.assumptions():
+        print(f"Assumed, as the record does not say: {assumed}")
 
 
 def print_board(game: "Game", marks: Mapping[int, str] | None = None) -> None:

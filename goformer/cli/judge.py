@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from goformer.cli._output import (
     Json,
+    Komi,
     MoveNumber,
     Output,
     Overwrite,
@@ -14,6 +15,8 @@ from goformer.cli._output import (
     PgnText,
     PlayerName,
     Record,
+    RulesName,
+    print_assumed,
     print_board,
     print_json,
     read_position,
@@ -44,11 +47,13 @@ def judge(
     size: PgnSize = 19,
     overwrite: Overwrite = False,
     as_json: Json = False,
+    rules: RulesName = None,
+    komi: Komi = None,
 ) -> None:
     """Say who is winning a position, by how much, and who will own each point."""
     from goformer.players import load_player
 
-    game = read_position(file, text, move, size)
+    game = read_position(file, text, move, size).under(rules, komi)
     if output:
         from goformer.analysis import pictures
 
@@ -62,12 +67,13 @@ def judge(
     if as_json:
         owners = None if seen.ownership is None else seen.ownership.astype(float).round(4).tolist()
         figures = {"black_win_rate": seen.black_win_rate, "black_lead": seen.black_lead}
-        print_json(figures | {"ownership": owners})
+        print_json(figures | {"ownership": owners, "assumed": game.terms.assumed})
         return
     if seen.ownership is not None and not output:
         print_ownership(game, seen.ownership)
         print("\nx is likely to be Black's, and o White's")
     print(f"{game.turn.name.title()} to move. {seen}")
+    print_assumed(game)
 
 
 def label(

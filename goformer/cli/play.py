@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from goformer.cli._output import (
     Json,
+    JudgeName,
+    Komi,
     MoveNumber,
     PgnSize,
     PgnText,
@@ -19,7 +21,6 @@ from goformer.cli._output import (
     print_table,
     read_position,
 )
-from goformer.cli.review import JudgeName
 from goformer.cli.review import review as review
 
 
@@ -31,12 +32,14 @@ def suggest(
     size: PgnSize = 19,
     top: Annotated[int, Option(min=1, help="How many moves to list.")] = 5,
     as_json: Json = False,
+    rules: RulesName = None,
+    komi: Komi = None,
 ) -> None:
     """Rank the legal moves of a position."""
     from goformer.players import load_player
     from goformer.rules import to_index
 
-    game = read_position(file, text, move, size)
+    game = read_position(file, text, move, size).under(rules, komi)
     with load_player(player) as loaded:
         best = loaded.suggest(game)[:top]
     if as_json:

@@ -8,6 +8,7 @@ import numpy as np
 
 from goformer.errors import EngineError, IllegalMoveError, InvalidMoveError
 from goformer.players import RESIGN, Player
+from goformer.players.ending import dead_stones
 from goformer.players.policy import bundled_playouts
 from goformer.records.game import Game
 from goformer.rules import Color, to_vertex
@@ -50,7 +51,7 @@ def play_game(black: Player, white: Player, start: Game | None = None) -> Game:
         claims = []
         for color, player in players.items():
             with _blaming(color):
-                claims.append(sorted(player.dead_stones(game)))
+                claims.append(dead_stones(player, game))
         if claims[0] == claims[1]:
             dead = claims[0]
             break

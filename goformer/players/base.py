@@ -12,7 +12,7 @@ from goformer.records import Game
 from goformer.rules import pass_index, to_index, to_vertex
 from goformer.search import SearchResult, TreeSearch
 from goformer.search.endgame import find_dead_stones
-from goformer.search.evaluation import Evaluation, Judgement, judge_by_playouts
+from goformer.search.evaluation import Evaluation, Evaluator, Judgement, judge_by_playouts
 from goformer.search.results import Watcher
 
 RESIGN = "resign"
@@ -55,6 +55,9 @@ class Player(ABC):
 
     board_size: int | None = None
     """The only size that the player knows, or `None` if it plays on all."""
+
+    network: Evaluator | None = None
+    """One look at positions, with no search, by the player's network if it has one that judges."""
 
     _analyst: TreeSearch | None = None
 
@@ -105,6 +108,8 @@ class Player(ABC):
 
     def dead_stones(self, game: Game) -> list[int]:
         """The indices of the stones that the player takes to be dead."""
+        if not game.scoring_rules.removes_dead:
+            return []
         return find_dead_stones(game.board(), bundled_playouts())
 
     def reset(self, seed: int | None = None) -> None:

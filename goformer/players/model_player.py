@@ -17,10 +17,10 @@ from goformer.players.policy import PatternPolicy, Policy, bundled_playouts
 from goformer.records import Game
 from goformer.rules import Board, to_vertex
 from goformer.search import PlayoutPolicy, SearchResult, TreeSearch
-from goformer.search.endgame import dead_by_ownership
 from goformer.search.evaluation import Evaluation, Judgement, judge_by_playouts
 from goformer.search.puct import Ban, PuctSearch
 from goformer.search.results import Watcher
+from goformer.search.settling import Fates
 
 _OWNERSHIP_PLAYOUTS, _PLAYOUTS_AT_ONCE = 192, 16
 _TRUSTED_PLAYOUTS = 100  # a resignation needs at least this many
@@ -53,6 +53,7 @@ class ModelPlayer(Player):
         self.policy, self.options = policy, options or PlayerOptions()
         self.board_size = policy.board_size
         self._heads = policy if isinstance(policy, JudgingPolicy) else None
+        self.network = self._heads and self._heads.evaluate
         self._is_patterns = playout_policy is None and isinstance(policy, PatternPolicy)
         own = policy.playout_policy if isinstance(policy, PatternPolicy) else None
         self._playouts = playout_policy or own or bundled_playouts()
@@ -97,6 +98,8 @@ class ModelPlayer(Player):
         return [Suggestion(to_vertex(point, game.size), float(chances[point])) for point in ranked]
 
     def judge(self, game: Game) -> Judgement:
+        if game.passes >= 2 and not game.scoring_rules.removes_dead:
+            return Judgement.of_count(self._accepted(game).count(), game.board().stones)
         return replace(self.evaluate([game]).judgement(), stones=game.board().stones)
 
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
@@ -113,8 +116,9 @@ class ModelPlayer(Player):
 
     def dead_stones(self, game: Game) -> list[int]:
         game = self._accepted(game)
-        if self._heads and (owners := self._heads.evaluate([game]).ownership) is not None:
-            return dead_by_ownership(game.board(), owners[0])
+        network = self.network
+        if network and game.scoring_rules.removes_dead and network([game]).ownership is not None:
+            return Fates(network, game.board()).settle()
         return super().dead_stones(game)
 
     def choose(
@@ -126,7 +130,8 @@ class ModelPlayer(Player):
         watch: Watcher | None = None,
     ) -> str:
         deadline = time.monotonic() + (np.inf if seconds is None else seconds)
-        game, cleanup = self._accepted(game), cleanup or self.options.cleanup
+        game = self._accepted(game)
+        cleanup = cleanup or self.options.cleanup or not game.scoring_rules.removes_dead
         board = game.board()
         thought = self._think(game, board, seconds, watch)
         might_end = cleanup or ending.might_end(game, thought.chances)
@@ -134,7 +139,8 @@ class ModelPlayer(Player):
             is_urgent = cleanup or game.passes or self.options.resign
             if is_urgent or not ending.plainly_goes_on(board, thought.chances):
                 thought = _Thought(thought.chances, *self._estimate(game, deadline))
-        if thought.win_rate is not None and thought.win_rate < self.options.resign:
+        is_lost = thought.win_rate is not None and thought.win_rate < self.options.resign
+        if is_lost and ending.may_resign(game, board):
             return RESIGN
         allowed = board.legal_mask(suicide=False)[:-1]
         if thought.ownership is not None and (might_end or self._heads):
@@ -179,8 +185,10 @@ class ModelPlayer(Player):
             return ending.worth_playing(board, thought.ownership, after_pass, cleanup)
         if not after_pass and ending.plainly_goes_on(board, thought.chances):
             return board.legal_mask(suicide=False)[:-1]
-        waiting = self._heads.evaluate([game.play("pass")]).judgement().ownership
-        owners = thought.ownership
+        owners, agreed = thought.ownership, ending.by_agreement(game)
+        if agreed is not game and (seen := self._heads.evaluate([agreed])).ownership is not None:
+            owners = seen.ownership[0]
+        waiting = self._heads.evaluate([agreed.play("pass")]).judgement().ownership
         owners = owners if waiting is None else ending.agreed_ownership(owners, waiting)
         return ending.worth_playing(board, owners, after_pass, cleanup, thought.chances)
 

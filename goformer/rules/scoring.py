@@ -47,11 +47,16 @@ def area_owners(stones: np.ndarray) -> np.ndarray:
     return np.where(stones == 0, by_black.astype(np.int8) - by_white, stones).astype(np.int8)
 
 
+def chain_means(stones: np.ndarray, ownership: np.ndarray) -> np.ndarray:
+    """For each stone, how far `ownership` leaves its chain to its side: from +1 down to -1."""
+    labels = label_regions(stones)
+    totals = np.bincount(labels.ravel(), (stones * ownership).ravel())
+    return totals[labels] / np.bincount(labels.ravel())[labels]
+
+
 def dead_stones(stones: np.ndarray, ownership: np.ndarray, threshold: float = 0.3) -> list[int]:
     """The indices of the chains that `ownership` (+1 Black to -1 White) gives to the opponent.
 
     The threshold keeps stones in seki alive: estimates leave them near zero.
     """
-    labels = label_regions(stones).ravel()
-    held = np.bincount(labels, (stones * ownership).ravel())[labels] / np.bincount(labels)[labels]
-    return np.flatnonzero(held < -threshold).tolist()
+    return np.flatnonzero(chain_means(stones, ownership) < -threshold).tolist()

@@ -6,7 +6,7 @@ import numpy as np
 
 from goformer.features.context import SELF_ATARI, SELF_ATARI_GROUP
 from goformer.rules import Board
-from goformer.rules.scoring import dead_stones, touching
+from goformer.rules.scoring import dead_stones, label_regions, touching
 from goformer.search.life import corrected
 from goformer.search.playouts import PlayoutPolicy, flat_policy
 
@@ -28,6 +28,14 @@ def playable_moves(board: Board) -> tuple[np.ndarray, np.ndarray]:
     seen = flat_policy().features(board)
     sensible = board.legal_mask()[:-1] & (seen.shapes >= 0)
     return sensible, sensible & (seen.contexts & (SELF_ATARI | SELF_ATARI_GROUP) == 0)
+
+
+def is_wide_open(board: Board) -> bool:
+    """Whether one empty region covers over two thirds of the board."""
+    stones = board.stones
+    if 3 * np.count_nonzero(stones) >= stones.size:
+        return False
+    return bool(3 * np.bincount(label_regions(stones)[stones == 0]).max() > 2 * stones.size)
 
 
 def stones_in_seki(board: Board, dead: list[int]) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from goformer.records import Game
 from goformer.records.komi import area_komi
-from goformer.rules import Color
+from goformer.rules import Color, Count
 from goformer.rules.heat_map import HeatMap
 from goformer.search.playouts import PlayoutPolicy, Seed
 
@@ -22,6 +22,11 @@ class Judgement:
     ownership: np.ndarray | None = field(default=None, compare=False, repr=False)
     # [size, size]: the position, for a notebook's picture
     stones: np.ndarray | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of_count(cls, count: Count, stones: np.ndarray | None = None) -> "Judgement":
+        lead = count.black_lead
+        return cls((1 + float(np.sign(lead))) / 2, lead, count.ownership.astype(float), stones)
 
     def __str__(self) -> str:
         leader = "Black" if self.black_lead >= 0 else "White"

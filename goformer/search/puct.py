@@ -14,6 +14,7 @@ from goformer.records import Game
 from goformer.rules import Board, Color, Move
 from goformer.rules.scoring import dead_stones
 from goformer.search._puct_node import Node
+from goformer.search.endgame import is_wide_open
 from goformer.search.evaluation import Evaluator, Judgement
 from goformer.search.results import Candidate, SearchResult, Watcher
 
@@ -187,6 +188,8 @@ class PuctSearch:
             if ban.color == game.turn and len(path) < ban.depth:
                 legal[list(ban.points)] = False
         legal[-1] |= not legal.any()
+        if is_wide_open(board):  # far behind, a network would spend every visit on the pass
+            priors = np.append(priors[:-1], 0)
         return Node(game.turn, (priors + 1e-12) * legal, seen, keeps_all=not path)
 
     def _result(self, done: int) -> SearchResult:
@@ -212,6 +215,5 @@ def _situation(leaf: _Leaf) -> Hashable:
 
 def _counted(game: Game, board: Board, seen: Judgement) -> Judgement:
     if seen.ownership is None:
-        return seen
-    lead = game.count(dead_stones(board.stones, seen.ownership)).black_lead
-    return Judgement((1 + float(np.sign(lead))) / 2, lead)
+        return seen if game.scoring_rules.removes_dead else Judgement.of_count(game.count())
+    return Judgement.of_count(game.count(dead_stones(board.stones, seen.ownership)))

@@ -193,7 +193,8 @@ class TreeSearch:
                 priors = _best_moves(priors, self._prior_mass)
             by_cell = np.zeros(CELLS)
             by_point(by_cell, game.size)[:] = priors[:-1].reshape(game.size, game.size)
-            by_cell[PASS] = max(priors[-1], _LEAST_PASS_PRIOR)
+            if not by_cell.any() or not _loses_by_passing(game):
+                by_cell[PASS] = max(priors[-1], _LEAST_PASS_PRIOR)
             _tree.expand(self._tree, self._nodes, leaf, by_cell)
 
     def _game_at(self, root: Game, index: int) -> Game:
@@ -268,3 +269,10 @@ def _indices(size: int) -> np.ndarray:
     indices = np.full(CELLS, pass_index(size))
     by_point(indices, size)[:] = np.arange(size * size).reshape(size, size)
     return indices
+
+
+def _loses_by_passing(game: Game) -> bool:
+    """Playouts go on after two passes, and capture the stones that these rules would leave."""
+    if game.scoring_rules.removes_dead:
+        return False
+    return game.turn.sign * game.count().black_lead < 0

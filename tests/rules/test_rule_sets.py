@@ -16,7 +16,11 @@ from goformer.rules import Rules
         ("Korean|한국룰", ("korean", "territory", "simple", False, 0)),
         ("AGA|aga (area)|French", ("aga", "area", "situational", False, 3)),
         ("NZ|new_zealand|New Zealand", ("new-zealand", "area", "situational", True, 0)),
-        ("Tromp-Taylor|TrompTaylor", ("tromp-taylor", "area", "positional", True, 0)),
+        ("GOE|Ing|Ing Goe|koPOSITIONALscoreAREAtaxNONEsui1fpok1", ("ing", "area", "positional", True, 0)),
+        ('koSIMPLEscoreTERRITORYtaxSEKIsui0|{"ko":"SIMPLE","scoring":"TERRITORY","suicide":false}', ("japanese", "territory", "simple", False, 0)),
+        ("koSITUATIONALscoreAREAtaxNONEsui0whbN-1fpok1", ("aga", "area", "situational", False, 3)),
+        ("koSIMPLEscoreTERRITORYtaxNONEsui1", ("koSIMPLEscoreTERRITORYtaxNONEsui1button0whb0fpok0", "territory", "simple", True, 0)),
+        ("Tromp-Taylor|TrompTaylor|koPOSITIONALscoreAREAtaxNONEsui1", ("tromp-taylor", "area", "positional", True, 0)),
     ],
 )
 def test_each_rule_set_has_its_spellings_and_reads_back(spellings, facts):
@@ -28,8 +32,8 @@ def test_each_rule_set_has_its_spellings_and_reads_back(spellings, facts):
 
 
 def test_an_unknown_name_is_an_error_except_in_a_record():
-    with pytest.raises(GoformerError, match=r"'Ing'.*chinese, japanese, .*tromp-taylor"):
-        Rules.named("Ing")
+    with pytest.raises(GoformerError, match=r"'Uchikomi'.*chinese, japanese, .*tromp-taylor"):
+        Rules.named("Uchikomi")
     assert Game.from_sgf("(;RU[Old Chinese])").rules is None
 
 
@@ -61,5 +65,22 @@ def test_a_record_may_hold_a_suicide_only_where_its_rules_allow_it():
     game = Game.from_sgf(record)
     assert (len(game.moves), game.board().captures) == (8, {"B": 0, "W": 2})
     assert not game.board().stones[:2, 0].any()
+    for name in "GOE", "koSIMPLEscoreAREAtaxNONEsui1", '{"suicide":true}':
+        assert Game.from_sgf(record.replace("NZ", name)).moves == game.moves
     with pytest.raises(GoformerError, match=r"move 7 .*suicide"):
         Game.from_sgf(record.replace("NZ", "Japanese"))
+
+
+@pytest.mark.parametrize(
+    ("rules", "points"),
+    [
+        ("koSIMPLEscoreAREAtaxNONEsui0", (28, 21)),
+        ("koSIMPLEscoreAREAtaxALLsui0", (26, 19)),
+        ("stone-scoring", (26, 19)),
+        ("ancient-territory", (19, 12)),
+        ("aga-button", (28, 21.5)),
+    ],
+)
+def test_katagos_tax_and_button_are_counted(rules, points):
+    game = position("...XO.." * 7, "W", komi=0).under(rules).play("pass", "pass")
+    assert (game.count().black_points, game.count().white_points) == points
