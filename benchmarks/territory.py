@@ -9,7 +9,7 @@ import torch
 from common import parser
 
 from goformer import Game, load_games, predict_territory
-from goformer.analysis.territory import territory_model
+from goformer.analysis.ising_territory import territory_model
 from goformer.data_scripts.katago import KataGo
 from goformer.models.ising import position_at
 from goformer.players import load_playout_policy

@@ -1,15 +1,5 @@
 """The Ising model of territory. It imports nothing else of the project."""
 
-from .configuration_ising import IsingConfig
-from .configuration_staged_ising import StagedIsingConfig
-from .modeling_ising import IsingModel, IsingOutput, log_partition
-from .modeling_staged_ising import StagedIsingModel
+import lazy_loader
 
-__all__ = [
-    "IsingConfig",
-    "IsingModel",
-    "IsingOutput",
-    "StagedIsingConfig",
-    "StagedIsingModel",
-    "log_partition",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,6 +5,8 @@ import numpy as np
 
 Seed = int | np.random.Generator | None
 _HOT = 3.0  # above the critical temperature of any fitted model
+_WEAK_COUPLING = 0.38  # the critical one is 0.44
+_WARM_SWEEPS, _COLD_SWEEPS, _COLD = 200, 3, 0.2
 
 
 @numba.njit(inline="always")
@@ -90,6 +92,39 @@ class GibbsChains:
         return _sweep(
             self._padded, field, self._coupling, temperatures.astype(float), clusters, self._rng
         )
+
+
+def endings_around(owners: np.ndarray, count: int, seed: Seed = None) -> np.ndarray:
+    """`[count, rows, columns]` spins from the Ising model that expects these `owners`.
+
+    A coupling strong enough to make blocks of territory would tip the whole board to one side.
+    So they are drawn with a weak one, and a short frost then lets stray points join their blocks.
+    """
+    if not count:
+        return np.zeros((0, *owners.shape), np.int8)
+    chains = GibbsChains(owners.shape, np.array([_WEAK_COUPLING, 0]), count, seed)
+    chains.run(_field_for(owners, _WEAK_COUPLING), np.ones(_WARM_SWEEPS))
+    chains.run(_certainty(owners), np.full(_COLD_SWEEPS, _COLD))
+    return chains.spins
+
+
+def _certainty(owners: np.ndarray) -> np.ndarray:
+    return np.arctanh(owners.clip(-0.9999, 0.9999))
+
+
+def _field_for(owners: np.ndarray, coupling: float) -> np.ndarray:
+    """The field that gives these expected `owners`, by Bethe's approximation run backwards."""
+    sure = _certainty(owners)
+    pull = np.tanh(coupling)
+    field = sure.copy()
+    for one, other in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
+        forward = backward = np.zeros_like(sure[one])  # the messages along each bond
+        for _ in range(20):
+            forward = np.arctanh(pull * np.tanh(sure[one] - backward))
+            backward = np.arctanh(pull * np.tanh(sure[other] - forward))
+        field[one] -= backward
+        field[other] -= forward
+    return field
 
 
 def sample_endings(

@@ -9,11 +9,10 @@ from matplotlib.patches import Circle
 from tqdm.auto import tqdm
 
 from goformer._support.files import StrPath, refuse_existing, replacing
-from goformer.analysis.territory import Territory, _any_model, _Model, predict_territory
+from goformer.analysis.territory import Territory, estimator, predict_territory
 from goformer.errors import GoformerError
 from goformer.features.shapes import NUM_SHAPES, diagram_of
 from goformer.ising import figures
-from goformer.models.loading import load_model
 from goformer.models.patterns.kind import PatternKind
 from goformer.records.game import Game, result_of
 from goformer.rules import Board, Move
@@ -36,14 +35,8 @@ def _save(figure: Figure, path: StrPath, overwrite: bool) -> None:
         figure.savefig(scratch, dpi=110)
 
 
-def territory_panels(seen: Territory) -> list[tuple[str, np.ndarray]]:
-    """Titles and owners: the prediction, then each ending."""
-    endings = [(f"Ending {number}", ending) for number, ending in enumerate(seen.endings, 1)]
-    return [(f"Expected result: {result_of(round(seen.score, 1))}", seen.ownership), *endings]
-
-
 def save_territory_picture(seen: Territory, path: StrPath, *, overwrite: bool = False) -> None:
-    panels = [(title, seen.stones, owners) for title, owners in territory_panels(seen)]
+    panels = [(title, seen.stones, owners) for title, owners in seen.panels()]
     rows = [panels[n : n + _BOARDS_IN_ROW] for n in range(0, len(panels), _BOARDS_IN_ROW)]
     _save(figures.territory_figure(rows), path, overwrite)
 
@@ -61,27 +54,30 @@ def save_judgement_picture(
 def save_territory_animation(
     game: Game,
     path: StrPath,
-    model: _Model = None,
+    model: StrPath | None = None,
     *,
+    judge: str | None = None,
     temperature: float = 1.0,
     overwrite: bool = False,
 ) -> None:
     """A GIF with a frame for each move. Above 13×13 an `IsingModel`'s ownership is sampled."""
     refuse_existing(Path(path), overwrite)
-    ising, frames = _any_model(game.size, model), []
-    for count in tqdm(range(len(game.moves) + 1), unit="move", leave=False):
-        seen = predict_territory(
-            game.upto(count), ising, temperature=temperature, exact=game.size <= 13, seed=0
-        )
-        frames.append(
-            (f"Move {count}. {territory_panels(seen)[0][0]}", seen.stones, seen.ownership)
-        )
+    frames, exact = [], game.size <= 13
+    with estimator(game.size, model, judge) as loaded:
+        for count in tqdm(range(len(game.moves) + 1), unit="move", leave=False):
+            position = game.upto(count)
+            seen = predict_territory(
+                position, **loaded, temperature=temperature, exact=exact, seed=0
+            )
+            frames.append((f"Move {count}. {seen.title}", seen.stones, seen.ownership))
     with replacing(Path(path)) as scratch:
         figures.save_animation(frames, scratch)
 
 
 def save_shapes_picture(model: StrPath, path: StrPath, *, overwrite: bool = False) -> None:
     """The highest and lowest weights among the shapes that are common in playouts."""
+    from goformer.models.loading import load_model  # which imports torch
+
     check_picture(Path(path), overwrite)
     patterns = load_model(model, PatternKind.name)
     weights = patterns.get_parameter("shape_weights").detach().numpy()

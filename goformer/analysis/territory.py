@@ -1,33 +1,23 @@
-"""Predicting who will own each point."""
+"""Predicting who will own each point, and drawing possible endings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from goformer._support.files import StrPath
-from goformer.errors import GoformerError, ModelError
-from goformer.ising import IsingModel, StagedIsingModel
-from goformer.ising.modeling_staged_ising import propagate_beliefs
-from goformer.ising.sampling import Seed, sample_endings
-from goformer.models.ising.kind import IsingKind
-from goformer.models.ising.scoring import score_territory
-from goformer.models.loading import load_model
-from goformer.models.locating import locate
-from goformer.models.staged_ising.kind import StagedIsingKind
+from goformer.errors import GoformerError
+from goformer.ising.sampling import Seed, endings_around, sample_endings
+from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game
-from goformer.records.game import result_of
 from goformer.records.komi import area_komi
 from goformer.rules.heat_map import HeatMap
+from goformer.rules.rule_sets import result_of
 
-__all__ = ["Territory", "predict_territory", "score_territory", "territory_model"]
-
-_ESTIMATE_CHAINS, _ESTIMATE_SWEEPS = 48, 300
-_DEFAULT = "ising-stages"
-
-_Model = StrPath | IsingModel | StagedIsingModel | None
+if TYPE_CHECKING:
+    from goformer.analysis.ising_territory import AnyIsing
 
 
 @dataclass(frozen=True)
@@ -39,87 +29,73 @@ class Territory:
     score: float  # Black's expected lead under the game's rules, komi included
     endings: np.ndarray  # [endings, size, size]: sampled final owners
 
+    @property
+    def title(self) -> str:
+        return f"Expected result: {result_of(round(self.score, 1))}"
+
+    def panels(self) -> list[tuple[str, np.ndarray]]:
+        """Titles and owners: the prediction, then each ending."""
+        endings = [(f"Ending {number}", ending) for number, ending in enumerate(self.endings, 1)]
+        return [(self.title, self.ownership), *endings]
+
     def _repr_svg_(self) -> str:
-        title = f"Expected result: {result_of(round(self.score, 1))}"
-        return HeatMap.of_ownership(self.stones, self.ownership, title).to_svg()
+        return HeatMap.of_ownership(self.stones, self.ownership, self.title).to_svg()
 
 
-def territory_model(size: int, model: StrPath | IsingModel | None = None) -> IsingModel:
-    """An `IsingModel`, checked against `size`; by default the nearer bundled one, resized."""
-    if model is None:
-        return _bundled(size)
-    loaded = (
-        model if isinstance(model, IsingModel) else load_model(model, IsingKind.name, device="auto")
-    )
-    assert isinstance(loaded, IsingModel)
-    if (known := loaded.config.board_size) != size:
-        raise ModelError(f"the model is for {known}×{known}, not for {size}×{size}")
-    return loaded
-
-
-@cache
-def _bundled(size: int) -> IsingModel:
-    nearer = 9 if size <= 13 else 19
-    return territory_model(nearer, f"ising-{nearer}").resized(size)
-
-
-def _any_model(size: int, model: _Model) -> IsingModel | StagedIsingModel:
-    if model is None:
-        return _default()
-    if isinstance(model, StagedIsingModel):
-        return model
-    if not isinstance(model, IsingModel):
-        _, kind = locate(model, IsingKind.name, StagedIsingKind.name)
-        if kind.name == StagedIsingKind.name:
-            return cast(StagedIsingModel, load_model(model, device="auto"))
-    return territory_model(size, model)
-
-
-@cache
-def _default() -> StagedIsingModel:
-    return cast(StagedIsingModel, load_model(_DEFAULT))
-
-
-@torch.no_grad()
 def predict_territory(
     game: Game,
-    model: _Model = None,
+    model: "StrPath | AnyIsing | None" = None,
     *,
+    judge: Player | str | None = None,
     temperature: float = 1.0,
     endings: int = 0,
     exact: bool = True,
     seed: Seed = None,
 ) -> Territory:
-    """An Ising model's view of the position after `game`'s last move.
+    """The owners and the score that are expected after `game`'s last move.
 
     Args:
-        model: of either kind; by default `ising-stages`.
-        temperature: 1 is the fitted model; higher is less sure.
+        model: an Ising model of either kind, which then answers in place of the judge.
+        judge: any PLAYER; by default `darkforest-plus`. Endings are drawn from the Ising model
+            whose expected owners are the judge's.
+        temperature: 1 is the estimate as it is; higher is less sure.
         endings: how many possible final boards to draw.
         exact: false estimates an `IsingModel`'s ownership by Gibbs sampling, which is faster on
             19×19. A staged model always uses belief propagation.
     """
     if not 0.05 <= temperature <= 100 or endings < 0:
         raise GoformerError("temperature must be from 0.05 to 100, and endings 0 or more")
-    ising = _any_model(game.size, model)
     stones, sign, rng = game.board().stones, game.turn.sign, np.random.default_rng(seed)
-    seen = torch.tensor(stones * sign)[None]
-    if isinstance(ising, StagedIsingModel):
-        h, bond = ising.terms(seen)
-        field, coupling = h[0].cpu().numpy(), np.array([bond.item(), 0])
-    else:
-        field, coupling = ising.field(seen)[0].cpu().numpy(), ising.coupling.cpu().numpy()
+    with estimator(game.size, model, judge) as loaded:
+        if model is None:
+            seen = loaded["judge"].judge(game)
+            if seen.ownership is None:
+                raise GoformerError("this judge gives no ownership")
+            owners = np.tanh(np.arctanh(seen.ownership.clip(-0.9999, 0.9999)) / temperature)
+            return Territory(stones, owners, seen.black_lead, endings_around(owners, endings, rng))
 
-    def draw(count: int, sweeps: int) -> np.ndarray:
-        return sample_endings(
-            field, coupling, count, temperature=temperature, sweeps=sweeps, seed=rng
-        )
+    from goformer.analysis.ising_territory import expectations
 
-    if isinstance(ising, StagedIsingModel):
-        owners = propagate_beliefs(h / temperature, bond / temperature)[0].tanh().cpu().numpy()
-    elif exact:
-        owners = ising(stones=seen, temperature=temperature).magnetization[0].cpu().numpy()
+    owners, field, coupling = expectations(loaded["model"], sign * stones, temperature, exact, rng)
+    drawn = sample_endings(field, coupling, endings, temperature=temperature, seed=rng)
+    return Territory(
+        stones, sign * owners, sign * float(owners.sum()) - area_komi(game), sign * drawn
+    )
+
+
+@contextmanager
+def estimator(
+    size: int, model: "StrPath | AnyIsing | None", judge: Player | str | None
+) -> Iterator[dict[str, Any]]:
+    """`model` or `judge`, loaded, as a keyword of `predict_territory`."""
+    if model is not None and judge is not None:
+        raise GoformerError("give an Ising model or a judge, not both")
+    if model is not None:
+        from goformer.analysis.ising_territory import any_model  # which imports torch
+
+        yield {"model": any_model(size, model)}
+    elif isinstance(judge, Player):
+        yield {"judge": judge}
     else:
-        owners = draw(_ESTIMATE_CHAINS, _ESTIMATE_SWEEPS).mean(axis=0)
-    score = sign * float(owners.sum()) - area_komi(game)
-    return Territory(stones, sign * owners, score, sign * draw(endings, 1000))
+        with load_player(judge or DEFAULT_PLAYER) as player:
+            yield {"judge": player}

@@ -1,4 +1,4 @@
-"""Commands for the Ising model."""
+"""Commands for territory and the Ising model."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +8,16 @@ from typer import Option
 from goformer._support.files import refuse_existing
 from goformer.cli._output import (
     Json,
+    JudgeName,
+    Komi,
     MoveNumber,
     Output,
     Overwrite,
     PgnSize,
     PgnText,
     Record,
+    RulesName,
+    print_assumed,
     print_json,
     read_position,
 )
@@ -26,7 +30,7 @@ def territory(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A picture; a .gif animates the whole game.")
     ] = None,
-    model: Annotated[str | None, Option(help="An Ising MODEL; by default a bundled one.")] = None,
+    model: Annotated[str | None, Option(help="An Ising MODEL, in place of the judge.")] = None,
     endings: Annotated[int, Option(min=0, max=100, help="Also draw this many endings.")] = 0,
     temperature: float = 1.0,
     seed: Annotated[int | None, Option(min=0)] = None,
@@ -34,33 +38,40 @@ def territory(
     size: PgnSize = 19,
     overwrite: Overwrite = False,
     as_json: Json = False,
+    judge: JudgeName = None,
+    rules: RulesName = None,
+    komi: Komi = None,
 ) -> None:
     """Predict who will own each point, and the score."""
-    game = read_position(file, text, move, size)
+    game = read_position(file, text, move, size).under(rules, komi)
 
-    from goformer.analysis import pictures
     from goformer.analysis.territory import predict_territory
 
     if output:
+        from goformer.analysis import pictures
+
         refuse_existing(output, overwrite, inputs=[file])
         pictures.check_picture(output, overwrite, animated=True)
-    seen = predict_territory(game, model, temperature=temperature, endings=endings, seed=seed)
+    seen = predict_territory(
+        game, model, judge=judge, temperature=temperature, endings=endings, seed=seed
+    )
     if output and output.suffix.lower() == ".gif":
         pictures.save_territory_animation(
-            game, output, model, temperature=temperature, overwrite=overwrite
+            game, output, model, judge=judge, temperature=temperature, overwrite=overwrite
         )
     elif output:
         pictures.save_territory_picture(seen, output, overwrite=overwrite)
     if as_json:
         owners = {"ownership": seen.ownership.tolist(), "endings": seen.endings.tolist()}
-        print_json({"score": seen.score} | owners)
+        print_json({"score": seen.score, "assumed": game.terms.assumed} | owners)
         return
     if not output:
-        for title, board in pictures.territory_panels(seen):
+        for title, board in seen.panels():
             print(f"{title.partition(':')[0]} (x is Black's, o is White's)")
             print_ownership(game, board)
             print()
-    print(pictures.territory_panels(seen)[0][0])
+    print(seen.title)
+    print_assumed(game)
 
 
 def ising_study(

@@ -7,10 +7,11 @@ from helpers import DEMO_GAMES, position
 
 from goformer import (
     Game,
+    load_player,
     predict_territory,
     read_games,
 )
-from goformer.analysis.territory import territory_model
+from goformer.analysis.ising_territory import territory_model
 
 
 @pytest.mark.parametrize("model", [None, territory_model(7)], ids=["default", "write-up"])
@@ -26,6 +27,19 @@ def test_an_empty_board_is_about_even_and_one_stone_does_not_tip_it(size):
     empty = Game(size=size)
     assert abs(predict_territory(empty).score) < 15
     assert abs(predict_territory(empty.play("B2")).score) < 15
+
+
+def test_by_default_the_judge_gives_the_score_and_the_field():
+    game = next(read_games(DEMO_GAMES)).upto(150)
+    seen, judged = (
+        predict_territory(game, endings=50, seed=0),
+        load_player("darkforest-plus").judge(game),
+    )
+    assert seen.score == judged.black_lead
+    assert np.allclose(seen.ownership, judged.ownership, atol=1e-3)
+    sure = abs(seen.ownership) > 0.8
+    assert (seen.endings == np.sign(seen.ownership))[:, sure].mean() > 0.98
+    assert len({ending.tobytes() for ending in seen.endings}) == 50
 
 
 def test_sampled_endings_bear_out_the_staged_estimate():
@@ -55,7 +69,7 @@ def test_the_territory_command(cli, tmp_path):
 def test_the_score_follows_the_rules_and_the_handicap():
     game = Game(size=7, setup_black=(16, 32), komi=0.5).play("D4")
     chinese, plain, japanese = (
-        predict_territory(replace(game, rules=name)).score
+        predict_territory(replace(game, rules=name), "ising-stages").score
         for name in ("chinese", "tromp-taylor", "japanese")
     )
     # White is paid for each handicap stone; and by territory, Black's one more stone is no point.
