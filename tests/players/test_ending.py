@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import ROOT, position
+from helpers import DEMO_GAMES, ROOT, position
 
 from goformer import Game, GoformerError, count_game, load_player, read_games
 from goformer.evaluation.referee import play_game
@@ -96,9 +96,10 @@ def test_an_unsettled_group_is_not_called_dead(judge):
 
 
 def test_a_record_that_stops_short_is_finished(judge):
-    whole = play_game(judge, judge, Game(size=9, rules="japanese").play("E5", "C4"))
+    whole = next(game for game in read_games(DEMO_GAMES) if game.margin and game.passes >= 2)
+    dead = judge.dead_stones(whole)
     borders = (whole.upto(n) for n in reversed(range(len(whole.moves))))
-    short = next(g for g in borders if (g.board().ownership(judge.dead_stones(g)) == 0).sum() > 2)
+    short = next(g for g in borders if (g.board().ownership(dead) == 0).sum() > 2)
     final = final_count(judge, short)
     ended = replace(short, moves=short.moves + final.added, to_play=None)
     assert final.added and ended.passes == 2
