@@ -63,9 +63,9 @@ def remove_review(tree: GameTree) -> None:
             _cut(node, found[node])
     for node in tree.main_line() if found else ():
         if len(node.children) > 1:
-            lines = _words(found.get(node, []), "search")
-            lines |= _words(found.get(node.children[0], []), "better")
-            node.children[1:] = [n for n in node.children[1:] if _stays(n, names, lines)]
+            ours = _words(found.get(node, []), "search")
+            ours |= _words(found.get(node.children[0], []), "better")
+            node.children[1:] = [n for n in node.children[1:] if _stays(n, names, ours)]
 
 
 def _our_lines(node: Node) -> _Lines:

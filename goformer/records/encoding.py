@@ -26,7 +26,7 @@ _SUPERSETS = {
     "iso8859-1": "cp1252",
 }
 _TWO_BYTE = ("gb18030", "cp949", "cp932", "cp950", "euc_jp")
-_LIKELY = (*_TWO_BYTE, "cp1251", "koi8_r", "cp1252")
+_LIKELY = (*_TWO_BYTE, "cp1251", "koi8_r", "cp1252", "cp1250", "cp1254")
 
 
 def decode(data: bytes) -> str:
@@ -57,8 +57,7 @@ def _charset(data: bytes) -> str:
         return declared
     import chardet
 
-    candidates = _LIKELY if declared else (*_LIKELY, "cp1250", "cp1254")
-    return chardet.detect(sample, include_encodings=candidates)["encoding"] or "cp1252"
+    return chardet.detect(sample, include_encodings=_LIKELY)["encoding"] or "cp1252"
 
 
 def _is_asian_utf8(sample: bytes) -> bool:

@@ -102,8 +102,9 @@ class Node:
             raise RecordError(str(rejection), rejection.cause) from None
         if terms := self.tree._terms:  # SGF may have to state what the game only assumed
             same = [n for n in terms.assumed if getattr(game.terms, n) == getattr(terms, n)]
+            silent: dict[str, Any] = dict.fromkeys(same)
             likeliest = Likeliest(terms.rules, terms.komi)
-            game = replace(game, likeliest=likeliest, **dict.fromkeys(same))
+            game = replace(game, likeliest=likeliest, **silent)
         elif game.terms.assumed and self is not self.tree.main_line()[-1]:
             game = replace(game, likeliest=self.tree._likeliest() or game.likeliest)
         later = (node for node in self._line() if node is not self)

@@ -190,7 +190,9 @@ export class Viewer {
       const isBest = verdict.better === this.node.move[1];
       lines.push(isBest ? "The judge's first choice." : `A sound move. The judge's choice was ${verdict.better}.`);
     }
+    const { assumed } = this.record.terms;
     if (figures?.ending) lines.push(describeCount(figures.ending));
+    if (figures?.ending && assumed.length) lines.push(`The record does not give the ${assumed.join(" or the ")}, so this is the likeliest count.`);
     if (this.#isAtEnd() && result) lines.push(`The record says: ${describeResult(result)}.`);
     for (const { error } of this.node.children) if (error) lines.push(`A variation cannot be played: ${error}.`);
     return lines.map((line) => element("p", line));
