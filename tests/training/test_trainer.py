@@ -25,7 +25,7 @@ def trainer_of(name, folder, options=None, **arguments):
 def test_smoothed_labels_are_still_the_next_moves(tmp_path, model_type):
     options = {"model_type": model_type}
     trainer = trainer_of("goformer", tmp_path, options, label_smoothing_factor=0.3)
-    batch = trainer.data_collator([random_game(5, moves, 0) for moves in (6, 9)])
+    batch = trainer.data_collator([to_row(random_game(5, moves, 0)) for moves in (6, 9)])
     logits = trainer.model(**batch).logits[:, :-1]
     expected = cross_entropy(logits.transpose(1, 2), batch["labels"][:, 1:], label_smoothing=0.3)
     torch.testing.assert_close(trainer.compute_loss(trainer.model, batch), expected)
