@@ -9,7 +9,7 @@ import lazy_loader
 
 from goformer._moved import MovedModules
 
-__version__ = "0.15.0"  # Lizzie refuses an engine whose second number is below 15
+__version__ = "0.15.0"
 
 sys.meta_path.append(MovedModules())
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

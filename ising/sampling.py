@@ -1,5 +1,9 @@
 """Gibbs sampling: each spin in turn is redrawn with P(+1) = σ(2 × its local field)."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -9,13 +13,20 @@ _WEAK_COUPLING = 0.38  # the critical one is 0.44
 _WARM_SWEEPS, _COLD_SWEEPS, _COLD = 200, 3, 0.2
 
 
+def _compiled(function: Callable[..., Any]) -> Any:
+    dispatcher = numba.njit(nogil=True, fastmath=True)(function)
+    with suppress(RuntimeError):  # there may be nowhere to write
+        dispatcher.enable_caching()
+    return dispatcher
+
+
 @numba.njit(inline="always")
 def _neighbours(s: np.ndarray, y: int, x: int) -> tuple[int, int]:
     sides = s[y - 1, x] + s[y + 1, x] + s[y, x - 1] + s[y, x + 1]
     return sides, s[y - 1, x - 1] + s[y - 1, x + 1] + s[y + 1, x - 1] + s[y + 1, x + 1]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@_compiled
 def _flip_cluster(
     s: np.ndarray,
     field: np.ndarray,
@@ -42,7 +53,7 @@ def _flip_cluster(
         s[y, x] = -spin if is_accepted else spin
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@_compiled
 def _sweep(
     spins: np.ndarray,
     field: np.ndarray,

@@ -1,4 +1,4 @@
-"""Version 7 of KataGo's input planes, compiled. *Own* is the side to move."""
+"""Version 7 of KataGo's inputs, compiled. *Own* is the side to move."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ import numpy as np
 from goformer._support.jit import compiled, helper
 from goformer.features._capture_race import MAX_PLIES, PLY, is_chased_down, list_liberties
 from goformer.features._safe_area import SURVEY, survey_area
+from goformer.features.lines import GROUP_TAX, NO_TAX, POSITIONAL, SIMPLE_KO, Terms
 from goformer.rules.kernel import (
+    BLACK,
     CELLS,
     EMPTY,
     LEGAL,
@@ -26,14 +28,14 @@ from goformer.rules.kernel import (
 # The first plane of each group. Planes 7, 8, 20 and 21 serve KataGo's own cleanup phases.
 ON_BOARD, STONES, LIBERTIES, KO, LAST_MOVES, CHASED, CHASING_MOVES, AREA = 0, 1, 3, 6, 9, 14, 17, 18
 NUM_PLANES, HISTORY = 22, 5
-SIMPLE_KO, POSITIONAL, SITUATIONAL = 0, 1, 2
+# The settings.
+KOMI, SUPERKO, KO_KIND, ALLOWS_SUICIDE, TERRITORY, SEKI_TAXED, GROUPS_TAXED = 5, 6, 7, 8, 9, 10, 11
+PASS_ENDS, BUTTON, KOMI_PARITY, NUM_SETTINGS = 14, 17, 18, 19
+KOMI_UNIT = 20.0
 
 Desk = Any
 DESK = np.dtype(
     [
-        ("ko_rule", np.int64),
-        ("suicide", np.bool_),
-        ("by_area", np.bool_),
         ("was_taken", np.uint8, CELLS),
         ("survey", SURVEY),
     ],
@@ -95,6 +97,7 @@ def _ladders(position: Position, age: int, plies: np.ndarray, planes: np.ndarray
 @helper
 def _superko(
     position: Position,
+    terms: Terms,
     desk: Desk,
     keys: np.ndarray,
     turns: np.ndarray,
@@ -107,7 +110,7 @@ def _superko(
         fault = verdict(position, cell, position.turn)
         if fault == LEGAL and desk.was_taken[cell]:
             key = key_after(position, cell, position.turn)
-        elif fault == SUICIDE and desk.suicide:
+        elif fault == SUICIDE and terms.suicide:
             plies[0].position = position
             play_once(plies[0].position, cell, position.turn)
             key = plies[0].position.key
@@ -117,61 +120,123 @@ def _superko(
             continue
         for earlier in range(len(keys)):
             if keys[earlier] == key and (
-                desk.ko_rule == POSITIONAL or turns[earlier] != position.turn
+                terms.ko_rule == POSITIONAL or turns[earlier] != position.turn
             ):
                 plane[index] = 1
 
 
 @helper
-def _area(position: Position, desk: Desk, planes: np.ndarray) -> None:
-    survey_area(position, desk.suicide, desk.survey)
+def _area(position: Position, terms: Terms, desk: Desk, planes: np.ndarray) -> None:
+    survey_area(position, terms.suicide, desk.survey)
     for index in range(position.size**2):
         owner = desk.survey.owner[cell_of(index, position.size)]
         if owner != EMPTY:
             planes[AREA + (owner != position.turn), index] = 1
 
 
-@compiled
-def fill_planes(
-    positions: np.ndarray,
+@helper
+def komi_after(
+    terms: Terms, size: int, colors: np.ndarray, indices: np.ndarray, count: int
+) -> float:
+    """`area_komi` after `count` moves."""
+    komi, has_button = terms.komi, terms.button
+    for number in range(count if has_button or not terms.by_area else 0):
+        sign = 1 if colors[number] == BLACK else -1
+        if indices[number] < size * size:
+            komi += 0 if terms.by_area else sign
+        elif has_button:
+            komi, has_button = komi - sign / 2, False
+    return komi
+
+
+@helper
+def _settings(
+    terms: Terms, size: int, colors: np.ndarray, indices: np.ndarray, count: int, row: np.ndarray
+) -> int:
+    """Returns how many of the last moves are shown."""
+    area, history = size * size, 0
+    while history < min(count, HISTORY) and colors[count - history] != colors[count - history - 1]:
+        history += 1
+    has_passed = count > 0 and indices[count - 1] == area
+    is_over = has_passed and count > 1 and indices[count - 2] == area
+    if has_passed and terms.by_area and (is_over or terms.removes_dead):
+        history = 0  # or the network would expect a count with the dead stones left on the board
+    else:
+        row[PASS_ENDS] = has_passed
+        history = min(history, 1) if is_over else history
+    for age in range(history):
+        row[age] = indices[count - 1 - age] == area
+
+    komi = komi_after(terms, size, colors, indices, count)
+    own = min(max(-komi if colors[count] == BLACK else komi, -area - 20), area + 20)
+    row[KOMI] = own / KOMI_UNIT
+    if terms.ko_rule != SIMPLE_KO:
+        row[SUPERKO], row[KO_KIND] = 1, 0.5 if terms.ko_rule == POSITIONAL else -0.5
+    row[ALLOWS_SUICIDE], row[TERRITORY] = terms.suicide, not terms.by_area
+    row[SEKI_TAXED], row[GROUPS_TAXED] = terms.tax != NO_TAX, terms.tax == GROUP_TAX
+    row[BUTTON] = terms.button
+    for number in range(count if terms.button else 0):
+        row[BUTTON] *= indices[number] < area
+    if terms.by_area:  # a triangular wave that rises through zero at each komi that allows a draw
+        row[KOMI_PARITY] = 0.5 - abs((own - area + 0.5) % 2 - 1)
+    return history
+
+
+@helper
+def _replay(
     colors: np.ndarray,
     indices: np.ndarray,
+    count: int,
+    desk: Desk,
+    recent: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    """Play on `recent[3]`. The position after n moves is kept as `recent[n % 3]`."""
+    position = recent[3]
+    for cell in range(CELLS):
+        desk.was_taken[cell] = False
+    for played in range(count):
+        if count - played < 3:
+            recent[played % 3] = position
+        keys[played] = position.key
+        play_once(position, cell_of(indices[played], position.size), colors[played])
+        for taken in range(position.taken_count):
+            desk.was_taken[position.taken[taken]] = True
+    if position.turn != colors[count]:
+        position.turn, position.ko = colors[count], PASS
+    recent[count % 3], keys[count] = position, position.key
+
+
+@compiled
+def fill_inputs(
+    starts: np.ndarray,
+    all_terms: np.ndarray,
+    colors: np.ndarray,
+    indices: np.ndarray,
+    rows: np.ndarray,
     counts: np.ndarray,
-    histories: np.ndarray,
     desks: np.ndarray,
     plies: np.ndarray,
     planes: np.ndarray,
+    settings: np.ndarray,
 ) -> None:
-    """Replay legal moves on `positions[0]`, filling the zeroed `planes[n]` after `counts[n]` moves.
-
-    `colors` has one more entry than `indices`, for the side to move at the end. `histories[n]` is
-    the number of last moves to show.
-    """
-    position, desk, played = positions[0], desks[0], 0
-    keys = np.empty(len(colors), np.int64)
-    recent = np.empty(3, POSITION)  # the position after n moves is number n % 3
-    desk.was_taken[:] = False
-    for number, count in enumerate(counts):
-        while played < count:
-            if count - played < 3:
-                recent[played % 3] = position
-            keys[played] = position.key
-            play_once(position, cell_of(indices[played], position.size), colors[played])
-            for taken in range(position.taken_count):
-                desk.was_taken[position.taken[taken]] = True
-            played += 1
-        if position.turn != colors[played]:
-            position.turn, position.ko = colors[played], PASS
-        recent[played % 3], keys[played], seen = position, position.key, planes[number]
+    """Fill the zeroed `planes[n]` and `settings[n]` for each position of `Lines.arrays`."""
+    desk, keys, recent = desks[0], np.empty(colors.shape[1], np.int64), np.empty(4, POSITION)
+    for number, row in enumerate(rows):
+        count, terms, moves, seen = counts[number], all_terms[row], indices[row], planes[number]
+        recent[3] = starts[row]
+        _replay(colors[row], moves, count, desk, recent, keys)
+        position = recent[3]
+        history = _settings(terms, position.size, colors[row], moves, count, settings[number])
         _stones(position, plies, seen)
         if position.ko != PASS:
             seen[KO, index_of(position.ko, position.size)] = 1
-        if desk.ko_rule != SIMPLE_KO:
-            _superko(position, desk, keys[: played + 1], colors, plies, seen[KO])
-        for age in range(histories[number]):
-            if indices[played - 1 - age] < position.size**2:
-                seen[LAST_MOVES + age, indices[played - 1 - age]] = 1
+        if terms.ko_rule != SIMPLE_KO:
+            _superko(position, terms, desk, keys[: count + 1], colors[row], plies, seen[KO])
+        for age in range(history):
+            if moves[count - 1 - age] < position.size**2:
+                seen[LAST_MOVES + age, moves[count - 1 - age]] = 1
         for age in range(3):
-            _ladders(recent[(played - min(age, histories[number])) % 3], age, plies, seen)
-        if desk.by_area:
-            _area(position, desk, seen)
+            _ladders(recent[(count - min(age, history)) % 3], age, plies, seen)
+        if terms.by_area:
+            _area(position, terms, desk, seen)

@@ -17,31 +17,35 @@ from collections.abc import Sequence
 import numpy as np
 
 from goformer._support.jit import compiled
-from goformer.features import katago
+from goformer.features import _katago_planes
 from goformer.features.darkforest._chains import CHAIN_PLANES, MAX_LISTED, fill_chain_planes
-from goformer.features.replay import Arrays, one_by_one, replay_of
+from goformer.features.katago import katago_batch
+from goformer.features.lines import Lines
+from goformer.features.replay import Arrays
 from goformer.features.shapes import NUM_SHAPES, shape_classes
 from goformer.records import Game
-from goformer.rules.kernel import CELLS, EMPTY, PASS, cell_of, play_once
+from goformer.rules.kernel import CELLS, EMPTY, PASS, POSITION, cell_of, play_once
 
-_KATAGO_PLANES = [*range(7), *range(9, 16), 17, 18, 19]
-_CHAIN_PLANES = [1, 2, 3, *range(6, CHAIN_PLANES)]
-_SETTINGS = [katago.KOMI, 0, 1, 7, 8, 9, 14, 18]
+_KATAGO_PLANES = np.array([*range(7), *range(9, 16), 17, 18, 19])
+_CHAIN_PLANES = np.array([1, 2, 3, *range(6, CHAIN_PLANES)])
+_SETTINGS = [_katago_planes.KOMI, 0, 1, 7, 8, 9, 14, 18]
 
 
 def plus_inputs(game: Game, counts: Sequence[int]) -> Arrays:
     """`planes`, `shapes` and `settings` after each of the rising `counts` of moves."""
-    if game.edits:
-        return one_by_one(plus_inputs, game, counts)
-    replay, count, size = replay_of(game, counts), len(counts), game.size
-    shared = katago.replayed_inputs(game, replay._replace(positions=replay.positions.copy()))
+    return plus_batch(Lines.along(game, counts))
+
+
+def plus_batch(lines: Lines) -> Arrays:
+    shared, count, size = katago_batch(lines), len(lines.rows), lines.size
     chains = np.zeros((count, CHAIN_PLANES, size**2), np.float32)
     shapes = np.empty((count, size**2), np.int64)
-    _fill(*replay, shape_classes(), chains, shapes)
-    kept = chains[:, _CHAIN_PLANES].reshape(count, -1, size, size)
+    starts, _, *moves = lines.arrays
+    _fill(starts, *moves, shape_classes(), chains, shapes)  # type: ignore[call-arg]
+    kept = chains.take(_CHAIN_PLANES, 1).reshape(count, -1, size, size)
     extent = np.full((count, 1), (size - 14) / 5, np.float32)
     return {
-        "planes": np.concatenate([shared["planes"][:, _KATAGO_PLANES], kept], axis=1),
+        "planes": np.concatenate([shared["planes"].take(_KATAGO_PLANES, 1), kept], axis=1),
         "shapes": shapes.reshape(count, size, size),
         "settings": np.concatenate([shared["settings"][:, _SETTINGS], extent], axis=1),
     }
@@ -49,22 +53,24 @@ def plus_inputs(game: Game, counts: Sequence[int]) -> Arrays:
 
 @compiled
 def _fill(
-    positions: np.ndarray,
+    starts: np.ndarray,
     colors: np.ndarray,
     indices: np.ndarray,
+    rows: np.ndarray,
     counts: np.ndarray,
     classes: np.ndarray,
     chains: np.ndarray,
     shapes: np.ndarray,
 ) -> None:
-    position, played, last = positions[0], 0, PASS
+    positions = np.empty(1, POSITION)
     lists, no_ages = np.zeros((CELLS, 1 + MAX_LISTED), np.int64), np.zeros(CELLS, np.int64)
-    for number, count in enumerate(counts):
-        while played < count:
-            last = cell_of(indices[played], position.size)
-            play_once(position, last, colors[played])
-            played += 1
-        position.turn = colors[played]
+    for number, row in enumerate(rows):
+        positions[0] = starts[row]
+        position, last = positions[0], PASS
+        for played in range(counts[number]):
+            last = cell_of(indices[row, played], position.size)
+            play_once(position, last, colors[row, played])
+        position.turn = colors[row, counts[number]]
         fill_chain_planes(position, no_ages, last, lists, chains[number])
         for index in range(position.size**2):
             cell = cell_of(index, position.size)

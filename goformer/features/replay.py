@@ -1,11 +1,11 @@
 """A game in the form that the compiled planes replay."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from goformer.errors import GoformerError
+from goformer.features.lines import check_counts
 from goformer.records import Game
 from goformer.rules.board import color_codes
 from goformer.rules.coordinates import colors_of, point_array
@@ -21,23 +21,13 @@ class Replay(NamedTuple):
 
 
 def replay_of(game: Game, counts: Sequence[int]) -> Replay:
-    if list(counts) != sorted(counts) or not all(0 <= n <= len(game.moves) for n in counts):
-        raise GoformerError(f"counts must rise from 0 to at most {len(game.moves)}")
-    game.board()  # compiled code takes the moves to be legal
+    check_counts(game, counts)
     return Replay(
         game.upto(0).board()._position,
         color_codes(colors_of(game.moves) + game.turn),
         point_array(game.moves),
         np.array(counts, np.int64),
     )
-
-
-def one_by_one(
-    inputs: Callable[[Game, Sequence[int]], Arrays], game: Game, counts: Sequence[int]
-) -> Arrays:
-    """For a game with edits, which one replay cannot follow."""
-    positions = [game.upto(count).flattened() for count in counts]
-    return joined([inputs(position, [len(position.moves)]) for position in positions])
 
 
 def joined(parts: Sequence[Arrays]) -> Arrays:

@@ -100,6 +100,7 @@ class JudgingCollator(Augmenting):
 @dataclass(kw_only=True)
 class JudgingRecipe(Recipe):
     uses_muon = True
+    judging_overrides = "judges=true"
 
     positions_per_game: int = option(16, "The most positions from each game of a batch.")
 

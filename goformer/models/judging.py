@@ -1,5 +1,6 @@
 """Networks with heads for the win rate, the lead and ownership, beside that for moves."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -10,6 +11,7 @@ import numpy as np
 
 from goformer._checkpoints import read_config
 from goformer.errors import ModelError
+from goformer.features.lines import Lines
 from goformer.features.replay import joined
 from goformer.models.kind import ModelKind
 from goformer.models.policy import Policy
@@ -39,6 +41,10 @@ class JudgingPolicy(Policy):
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
         """The final position of each game. All are of one size."""
 
+    def evaluate_lines(self, lines: Lines) -> Evaluation:
+        """`evaluate` for the positions that a batched search asks about."""
+        return self.evaluate(lines.positions())
+
     def probabilities(self, games: Sequence[Game]) -> np.ndarray:
         return self.evaluate(games).probabilities
 
@@ -46,43 +52,55 @@ class JudgingPolicy(Policy):
 class _MovesPolicy(Policy):
     """For a network whose other heads never learned. `run` gives `logits`."""
 
+    games_at_once = 64
+
     def __init__(
         self,
-        inputs: Callable[[Game, Sequence[int]], Arrays],
+        inputs: Callable[[Lines], Arrays],
         run: Runner,
         load: Callable[[], Any],
         points_at_once: int = _POINTS_AT_ONCE,
     ) -> None:
         self._inputs, self._run, self._load, self._points = inputs, run, load, points_at_once
+        self.games_at_once *= 8 if points_at_once > 10 * _POINTS_AT_ONCE else 1
 
     @cached_property
     def model(self) -> Any:
         return self._load()
 
     def probabilities(self, games: Sequence[Game]) -> np.ndarray:
-        return softmax(self._outputs(games)["logits"]) if games else np.empty((0, 0))
+        return (
+            softmax(self._outputs(_checked_lines(games))["logits"]) if games else np.empty((0, 0))
+        )
 
-    def _outputs(self, games: Sequence[Game]) -> Arrays:
-        step, parts = max(1, self._points // games[0].size ** 2), []
-        for start in range(0, len(games), step):
-            batch = games[start : start + step]
-            parts.append(self._run(joined([self._inputs(g, [len(g.moves)]) for g in batch])))
-        return joined(parts)
+    def _outputs(self, lines: Lines) -> Arrays:
+        batches = math.ceil(len(lines.rows) / max(1, self._points // lines.size**2))
+        if batches == 1:
+            return self._run(self._inputs(lines))
+        parts = zip(*(np.array_split(a, batches) for a in (lines.rows, lines.counts)), strict=True)
+        return joined([self._run(self._inputs(lines.at(*part))) for part in parts])
 
 
 class _NetworkPolicy(_MovesPolicy, JudgingPolicy):
     """`run` also gives `win_rate`, `lead` and `ownership`, for the side to move."""
 
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
-        if not games:
-            return Evaluation.of([], [])
-        found, signs = self._outputs(games), np.array([game.turn.sign for game in games])
+        return self.evaluate_lines(_checked_lines(games)) if games else Evaluation.of([], [])
+
+    def evaluate_lines(self, lines: Lines) -> Evaluation:
+        found, signs = self._outputs(lines), lines.signs
         return Evaluation(
             softmax(found["logits"]),
             0.5 + signs * (found["win_rate"].clip(0, 1) - 0.5),
             signs * found["lead"],
             signs[:, None, None] * found["ownership"],
         )
+
+
+def _checked_lines(games: Sequence[Game]) -> Lines:
+    for game in games:
+        game.board()  # compiled code takes the moves to be legal
+    return Lines.of(games)
 
 
 class JudgingKind(ModelKind):
@@ -93,6 +111,10 @@ class JudgingKind(ModelKind):
     @abstractmethod
     def inputs(self, game: Game, counts: Sequence[int]) -> Arrays:
         """The model's inputs after each of the rising `counts` of moves."""
+
+    def batch_inputs(self, lines: Lines) -> Arrays:
+        """`inputs` for the positions of many games. Override this if one call is quicker."""
+        return joined([self.inputs(game, [len(game.moves)]) for game in lines.positions()])
 
     @abstractmethod
     def network(self, path: Path) -> OnnxNetwork: ...
@@ -116,14 +138,14 @@ class JudgingKind(ModelKind):
         points = _POINTS_AT_ONCE if model.device.type == "cpu" else 100 * _POINTS_AT_ONCE
         points *= 2 if options.get("precision") == "bfloat16" else 1
         policy = _MovesPolicy if getattr(model.config, "judges", None) is False else _NetworkPolicy
-        return policy(self.inputs, torch_runner(model, **options), lambda: model, points)
+        return policy(self.batch_inputs, torch_runner(model, **options), lambda: model, points)
 
     def load_policy(self, path: Path, device: str | None = None, **options: Any) -> Policy:
         if options.get("precision") == "bfloat16" or not is_cpu(device):
             return super().load_policy(path, device, **options)
         judges = path.is_file() or read_config(path).get("judges") is not False
         return (_NetworkPolicy if judges else _MovesPolicy)(
-            self.inputs, self.network(path).runner(**options), partial(load_for_torch, path)
+            self.batch_inputs, self.network(path).runner(**options), partial(load_for_torch, path)
         )
 
     def write_onnx(self, path: Path, output: Path) -> None:

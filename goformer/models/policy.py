@@ -15,6 +15,9 @@ class Policy(ABC):
     board_size: int | None = None
     """The only size that the policy knows, or `None` if it plays on all."""
 
+    games_at_once: int = 1
+    """How many games a player had best ask about in one call."""
+
     @abstractmethod
     def probabilities(self, games: Sequence[Game]) -> np.ndarray:
         """`[games, size * size + 1]`, by index, for each game's next move. Illegal moves too."""

@@ -17,6 +17,7 @@ from goformer import _support
 from goformer._checkpoints import read_config
 from goformer._support.files import replacing
 from goformer._support.jobs import digest, files_digest
+from goformer._support.own_files import own_files
 from goformer._support.workers import available_cores
 from goformer.errors import ModelError, first_line
 from goformer.features.replay import Arrays
@@ -43,6 +44,7 @@ _SAMPLE_GAMES = (
     (9, -15.5, "tromp-taylor"),
 )
 _SAMPLES_A_GAME = 30
+_GRAPHS_KEPT = 24
 _TILED_SIZE = 19
 
 
@@ -94,12 +96,17 @@ class OnnxNetwork:
         check = cached.with_suffix(".digest")
         with contextlib.suppress(OSError, ModelError):
             if check.read_bytes() == digest(graph := cached.read_bytes()).encode():
-                return self._start(graph)
+                runner = self._start(graph)
+                with contextlib.suppress(OSError):
+                    cached.touch()
+                return runner
         graph = self.graph(precision, tiled_size)
         runner = self._start(graph)
         for file, content in (cached, graph), (check, digest(graph).encode()):
             with contextlib.suppress(OSError), replacing(file) as scratch:
                 scratch.write_bytes(content)
+        with contextlib.suppress(OSError):
+            _forget_old_graphs(cached.parent)
         return runner
 
     def graph(self, precision: Precision = "float32", tiled_size: int = 0) -> bytes:
@@ -165,6 +172,14 @@ class OnnxNetwork:
             yield
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise ModelError(f"{self.path} is damaged or unusable: {first_line(error)}") from error
+
+
+def _forget_old_graphs(folder: Path) -> None:
+    """Each round of `improve` brings another network."""
+    graphs = own_files(folder, [r"[0-9a-f]+-\w+-\d+\.onnx"])
+    for graph in sorted(graphs, key=lambda file: file.stat().st_mtime)[:-_GRAPHS_KEPT]:
+        graph.unlink()
+        graph.with_suffix(".digest").unlink(missing_ok=True)
 
 
 def torch_runner(model: Any, precision: Precision = "float32") -> Runner:

@@ -129,7 +129,8 @@ def _rules_by_ending(game: "BaseGame", is_in_doubt: bool) -> Rules | None:
 
 
 def _likeliest_komi(game: "BaseGame", rules: Rules, is_even: bool) -> float:
-    margin, year = game.margin, int(game.date[:4]) if (game.date or "")[:4].isdigit() else None
+    margin, digits = game.margin, (game.date or "")[:4]
+    year = int(digits) if digits.isdecimal() else None
     if margin is not None and margin.is_integer():
         return _WHOLE_KOMI.get(rules.name, 0.0) if is_even else 0.0
     if margin is None and year and year < _FIRST_KOMI_YEAR:

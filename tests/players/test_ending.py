@@ -5,7 +5,7 @@ import pytest
 from helpers import DEMO_GAMES, ROOT, position
 
 from goformer import Game, GoformerError, count_game, load_player, read_games
-from goformer.evaluation.referee import play_game
+from goformer.players.together import play_game
 from goformer.players import RESIGN, Player, Suggestion
 from goformer.players.ending import final_count
 from goformer.players.levels import LEVELS
@@ -97,9 +97,8 @@ def test_an_unsettled_group_is_not_called_dead(judge):
 
 def test_a_record_that_stops_short_is_finished(judge):
     whole = next(game for game in read_games(DEMO_GAMES) if game.margin and game.passes >= 2)
-    dead = judge.dead_stones(whole)
-    borders = (whole.upto(n) for n in reversed(range(len(whole.moves))))
-    short = next(g for g in borders if (g.board().ownership(dead) == 0).sum() > 2)
+    borders = (whole.upto(n) for n in range(len(whole.moves) - whole.passes, 0, -5))
+    short = next(g for g in borders if (g.board().ownership(judge.dead_stones(g)) == 0).sum() > 2)
     final = final_count(judge, short)
     ended = replace(short, moves=short.moves + final.added, to_play=None)
     assert final.added and ended.passes == 2

@@ -13,6 +13,7 @@ from goformer.records import Game
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
+    from goformer.features.lines import Lines
     from goformer.models.distilling import JudgingExtractor
     from goformer.models.recipe import Recipe
 
@@ -43,6 +44,11 @@ class DarkforestPlusKind(JudgingKind):
         from goformer.features.darkforest_plus import plus_inputs
 
         return plus_inputs(game, counts)
+
+    def batch_inputs(self, lines: "Lines") -> Arrays:
+        from goformer.features.darkforest_plus import plus_batch
+
+        return plus_batch(lines)
 
     def network(self, path: Path) -> OnnxNetwork:
         return OnnxNetwork(path, write_graph, self.inputs)

@@ -34,6 +34,8 @@ class GoFormerRecipe(Recipe):
     uses_muon = True
     output_layers = ("lm_head", "token_out", "geometry_out", "liberties_out")
     smooths_labels = True
+    judging_overrides = "num_board_blocks=4,num_candidates=0,judges=true"
+    small_overrides = "num_hidden_layers=2,num_board_blocks=2"
 
     model_type: str = option("goformer", "The architecture.", ("goformer", "gpt2", "llama"))
     preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(_PRESETS))

@@ -14,6 +14,7 @@ from goformer.records import Game
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
+    from goformer.features.lines import Lines
     from goformer.models.distilling import JudgingExtractor
     from goformer.models.recipe import Recipe
 
@@ -67,6 +68,11 @@ class KataGoKind(JudgingKind):
         from goformer.features.katago import katago_inputs
 
         return katago_inputs(game, counts)
+
+    def batch_inputs(self, lines: "Lines") -> Arrays:
+        from goformer.features.katago import katago_batch
+
+        return katago_batch(lines)
 
     def network(self, path: Path) -> OnnxNetwork:
         read = read_network if path.is_file() else read_weights

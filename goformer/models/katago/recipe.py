@@ -14,6 +14,7 @@ class KataGoRecipe(JudgingRecipe):
     kind = "katago"
     defaults: ClassVar[dict[str, Any]] = {"learning_rate": 2e-3, "per_device_train_batch_size": 8}
     fine_tuning_rate = 5e-5
+    small_overrides = "hidden_size=36"
 
     def new_model(self, board_size: int) -> PreTrainedModel:
         width = self.configured(KataGoConfig(judges=False)).hidden_size  # which the blocks follow

@@ -5,7 +5,7 @@ import { saved } from "./session.js";
 
 const SIZES = [9, 13, 19];
 const HANDICAPS = [0, 2, 3, 4, 5, 6, 7, 8, 9];
-const KOMIS = { japanese: 6.5, korean: 6.5, "new-zealand": 7 };
+const KOMIS = { japanese: 6.5, korean: 6.5, "new-zealand": 7, ing: 8 };
 const [USUAL_KOMI, HANDICAP_KOMI, USUAL_LEVEL] = [7.5, 0.5, 5];
 
 // Returns a function that reads the settings.
