@@ -15,7 +15,7 @@ from common import parser
 
 from goformer import Color, Game, Player, load_player, play_game
 from goformer.evaluation.ratings import wilson_interval
-from goformer.evaluation.referee import random_opening_move
+from goformer.players.together import random_opening
 
 
 def time_moves(player: Player, times: list[float], rival: list[float] | None = None) -> None:
@@ -34,7 +34,7 @@ def time_moves(player: Player, times: list[float], rival: list[float] | None = N
 def play(name: str, size: int, effort: str, number: int) -> dict[str, Any]:
     """The player is Black in even games. Each pair of games has one random first move."""
     start, color = Game(size=size), (Color.BLACK, Color.WHITE)[number % 2]
-    start = start.play(random_opening_move(start, np.random.default_rng(number // 2)))
+    start = random_opening(start, 1, np.random.default_rng(number // 2))
     command = f"gtp:pachi -d 0 -t {effort} -s {number + 1} threads=1,pondering=0"
     ours, theirs = list[float](), list[float]()
     with load_player(name, seed=number) as player, load_player(command) as pachi:

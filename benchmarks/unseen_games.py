@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from goformer import Game, load_games, load_player, play_game
-from goformer.evaluation.referee import random_opening_move
+from goformer.players.together import random_opening
 
 BOTS = ("darkforest-19,top_k=3", "patterns,playouts=100", "darkforest-19,temperature=1")
 
@@ -26,7 +26,7 @@ def unseen_games(split: str, count: int = 24) -> list[Game]:
         itertools.cycle(itertools.permutations(BOTS, 2)), count // 4
     ):
         start = Game(black=black, white=white)
-        start = start.play(random_opening_move(start, rng))
+        start = random_opening(start, 1, rng)
         first, second = (load_player(bot, seed=int(rng.integers(2**31))) for bot in (black, white))
         games.append(play_game(first, second, start))
     return games

@@ -5,6 +5,7 @@ import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from goformer._support.files import StrPath
 from goformer._support.jobs import files_digest
 from goformer._support.process import LineProcess, find_program
 from goformer.errors import EngineError
+from goformer.players import Player, Suggestion
 from goformer.records.game import Game
-from goformer.rules import to_index
+from goformer.rules import to_index, to_vertex
 from goformer.rules.katago import to_katago
+from goformer.rules.scoring import dead_stones
 
 _SMALL_NETWORK = "etc/conda/test-files/katago/*/cpp/tests/models/g170-b6c96-*.bin.gz"
 _SETTINGS = {
@@ -103,6 +106,35 @@ class KataGo:
     def close(self) -> None:
         self._process.close()
         self._folder.cleanup()
+
+
+class KataGoPlayer(Player):
+    """Plays its best move; or in the first `2 * size` moves of a game, draws one."""
+
+    def __init__(self, size: int, network: StrPath | None, visits: int) -> None:
+        self.program = KataGo(size, network=network, visits=visits)
+        self._rng = np.random.default_rng(0)
+
+    def suggest(self, game: Game) -> list[Suggestion]:
+        policy = self.program.analyze(game).policy * game.board().legal_mask()
+        policy[-1] += not policy.any()
+        ranked = np.argsort(-policy, kind="stable")[: np.count_nonzero(policy)].tolist()
+        return [Suggestion(to_vertex(p, game.size), policy[p] / policy.sum()) for p in ranked]
+
+    def choose(self, game: Game, **_: Any) -> str:
+        moves = self.suggest(game)
+        if len(game.moves) >= 2 * game.size:
+            return moves[0].move
+        return moves[self._rng.choice(len(moves), p=[move.probability for move in moves])].move
+
+    def dead_stones(self, game: Game) -> list[int]:
+        return dead_stones(game.board().stones, self.program.analyze(game).ownership)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def close(self) -> None:
+        self.program.close()
 
 
 def find_katago(executable: StrPath | None, network: StrPath | None) -> tuple[str, Path]:

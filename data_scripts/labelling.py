@@ -16,7 +16,7 @@ from goformer._support.files import StrPath
 from goformer._support.jobs import CONTENTS, Job
 from goformer._support.naming import shared_name
 from goformer._support.workers import ordered_map
-from goformer.data.labels import LABEL_COLUMNS, Labels
+from goformer.data.labels import LABEL_COLUMNS, LABEL_MEANINGS, Labels
 from goformer.data.loading import dataset_folder, dataset_metadata, read_tables
 from goformer.data.schema import SPLITS, from_row
 from goformer.data_scripts import sources
@@ -88,9 +88,8 @@ def label_dataset(
             command = command_line(words, options | {"games": games, "split": split})
             credits = sources.inherited_credits([name])
             credits.append(f"Positions are model-labelled, by {shared_name(teacher)}.")
-            columns = {column: meaning for column, (_, meaning) in LABEL_COLUMNS.items()}
             return writer.finish(
-                command, credits, None, sources.inherited_columns([name]) | columns
+                command, credits, None, sources.inherited_columns([name]) | LABEL_MEANINGS
             )
     finally:
         if _teacher.cache_info().currsize:
@@ -125,13 +124,15 @@ def _label(rows: pa.Table, teacher: str, positions: int | None, seed: int) -> tu
     found = []
     for row in fitting.to_pylist():
         rng = np.random.default_rng([seed, int(row["id"][:8], 16)])
-        found.append(_labels(player, from_row(row), positions, rng).to_columns())
+        found.append(teacher_labels(player, from_row(row), positions, rng).to_columns())
     for name, (kind, _) in LABEL_COLUMNS.items():
         fitting = fitting.append_column(name, pa.array([each[name] for each in found], kind))
     return fitting, len(rows) - len(fitting)
 
 
-def _labels(player: Player, game: Game, positions: int | None, rng: np.random.Generator) -> Labels:
+def teacher_labels(
+    player: Player, game: Game, positions: int | None, rng: np.random.Generator
+) -> Labels:
     earlier = rng.permutation(len(game.moves))[: positions and positions - 1]
     counts = [*sorted(earlier.tolist()), len(game.moves)]
     asked = [game.upto(count) for count in counts]

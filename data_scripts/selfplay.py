@@ -1,14 +1,15 @@
 """Datasets with final ownership: an engine's own games, or counted games that it finishes."""
 
+import base64
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from tqdm.auto import tqdm
 
@@ -18,70 +19,90 @@ from goformer._support.files import StrPath
 from goformer._support.hub import parse_hub_id
 from goformer._support.jobs import CONTENTS, Job
 from goformer._support.journal import Entry, Journal
+from goformer._support.workers import ordered_map
 from goformer.data import load_games
+from goformer.data.labels import LABEL_MEANINGS
 from goformer.data.loading import dataset_folder, is_dataset, read_tables
-from goformer.data.schema import SCHEMA, rules_name, to_row
+from goformer.data.schema import rules_name
 from goformer.data_scripts._columns import with_extra_columns_by_id
-from goformer.data_scripts.finishing import Engine, final_ownership, play_game, start_engine
+from goformer.data_scripts.playing import Engine, Games, rows_of
 from goformer.data_scripts.sources import inherited_columns, inherited_credits
 from goformer.data_scripts.writer import BuildReport, DatasetWriter, open_writer
+from goformer.errors import GoformerError
+from goformer.players.together import Pairing, play_together
+from goformer.players.workers import default_workers
 from goformer.records import Game
 from goformer.rules import Rules
 from goformer.rules.coordinates import check_size
 
-T = TypeVar("T")
-_GAMES_PER_SHARD = 10_000
+_GAMES_PER_SHARD = 2000
+_OWNERS = "label_ownership"  # bytes, which JSON cannot hold
 
 
 def self_play(
     output: StrPath,
     *,
     games: int = 100,
-    size: int = 9,
+    size: int | Sequence[int] = 9,
     komi: float = 7.5,
     rules: Rules | str | None = None,
     seed: int = 0,
     engine: str = "katago",
     network: StrPath | None = None,
     visits: int = 1,
+    varied: bool = False,
+    workers: int | None = None,
     overwrite: bool = False,
     progress: bool = True,
 ) -> BuildReport:
-    """Write a dataset of varied games that `engine` plays to the end against itself.
+    """Write a dataset of games that `engine` plays to the end against itself.
 
     An interrupted run resumes when repeated. Runs with other seeds merge by `build_dataset`.
 
     Args:
+        size: several take turns.
         rules: those to play and count by; by default Chinese.
         engine: `katago`, or any PLAYER, such as `gtp:gnugo --mode gtp`.
         network: KataGo's network file.
         visits: more than one makes KataGo, or a player of ours, search that far for each move.
+            The rows then keep what our search found, as labels.
+        varied: draw each game's rules, komi and handicap, and play some games weakly.
+        workers: processes to use; by default one a core, or one a GPU if the engine runs there.
     """
-    check_size(size)
-    check_counts(1, games=games, visits=visits)
+    sizes = (size,) if isinstance(size, int) else tuple(size)
+    for each in sizes or (0,):
+        check_size(each)
+    check_counts(1, games=games, visits=visits, workers=workers)
     check_counts(0, seed=seed)
     check_finite(komi=komi)
-    named = rules_name(rules)
-    job = {"size": size, "komi": komi, "seed": seed, "engine": engine, "visits": visits}
-    job |= {"network": os.fspath(network) if network else None, "rules": named}
-    with (
-        closing(start_engine(engine, size, network, visits)) as player,
-        open_writer(output, job | _depends_on(player), overwrite) as writer,
-    ):
-
-        def play(number: int) -> Game:
-            rng = np.random.default_rng([seed, number])
-            return play_game(player, size, komi, rng, Rules.named(named) if named else None)
-
-        about: dict[str, Any] = {
-            "black": player.name,
-            "white": player.name,
-            "source": f"selfplay-{seed}",
-        }
-        for shard in _make(writer, range(games), play, games, progress):
-            _store(writer, _rows(replace(game, **about) for game in shard))
-        command = command_line(["data", "selfplay", "-o", Path(output)], job | {"games": games})
-        return writer.finish(command, [f"Games and ownership by {player.credit}."], None)
+    if varied and (rules or komi != Games.komi):
+        raise GoformerError("varied games draw their own rules and komi")
+    plan = Games(sizes=sizes, komi=komi, rules=rules_name(rules), seed=seed, varied=varied)
+    job: Job = {"size": sizes if sizes[1:] else sizes[0], "komi": komi, "seed": seed}
+    job |= {"engine": engine, "visits": visits, "network": os.fspath(network) if network else None}
+    job |= {"rules": plan.rules, "varied": varied or None}
+    settings = engine, sizes, job["network"], visits
+    try:
+        started = _engine(*settings)
+        workers = workers or default_workers([] if engine == "katago" else [engine])
+        at_once = max(1, min(plan.seated(started.player).games_at_once, games // workers))
+        with open_writer(output, job | _depends_on(started), overwrite) as writer:
+            journal = _journal(writer)
+            done = {entry["number"] for entry in journal}
+            todo = [number for number in range(games) if number not in done]
+            tasks = (todo[first : first + at_once] for first in range(0, len(todo), at_once))
+            made = ordered_map(partial(_play, settings, plan), tasks, workers)
+            _note(journal, itertools.chain.from_iterable(made), len(done), games, progress)
+            about = {"black": started.name, "white": started.name, "source": f"selfplay-{seed}"}
+            for rows in _unwritten(writer, games, **about):
+                _store(writer, rows)
+            command = command_line(["data", "selfplay", "-o", Path(output)], job | {"games": games})
+            credit = f"Games and ownership by {started.credit}."
+            return writer.finish(command, [credit], None, LABEL_MEANINGS)
+    finally:
+        if _engine.cache_info().currsize:
+            _engine(*settings).close()
+        _engine.cache_clear()
 
 
 def add_ownership(
@@ -110,21 +131,20 @@ def add_ownership(
     name = os.fspath(source)
     is_ours = is_dataset(Path(name)) or parse_hub_id(name)
     with (
-        closing(start_engine(engine, size, network, visits)) as player,
+        closing(Engine.start(engine, [size], network, visits)) as player,
         open_writer(output, job | _depends_on(player), overwrite, sources=[name]) as writer,
     ):
-
-        def label(game: Game) -> Game:
-            unfinished = game.upto(len(game.moves) - game.passes)  # neutral points may be left
-            if game.scoring_rules.scoring == "territory":  # which gives no reason to fill them
-                unfinished = replace(unfinished, rules=None)
-            owners = final_ownership(unfinished, player, np.random.default_rng(0))[1]
-            return replace(game, ownership=owners)
-
         whole = (game.before_lifting() for game in load_games(source, split))
-        counted = (g for g in whole if g.size == size and _was_counted(g) and not g.edits)
-        for shard in _make(writer, itertools.islice(counted, games), label, games, progress):
-            rows = _rows(shard)
+        counted = (g for g in whole if g.size == size and g.margin is not None and not g.edits)
+        journal = _journal(writer)
+        done = {entry["number"] for entry in journal}
+        entries = (
+            {"number": number, "game": _with_owners(game, player).to_dict()}
+            for number, game in enumerate(itertools.islice(counted, games))
+            if number not in done
+        )
+        _note(journal, entries, len(done), games, progress)
+        for rows in _unwritten(writer, games):
             if is_ours:
                 folder = dataset_folder(name, [f"data/{split or '*'}-*"])
                 rows = with_extra_columns_by_id(rows, read_tables(folder, split))
@@ -139,28 +159,47 @@ def _depends_on(engine: Engine) -> Job:
     return {CONTENTS: {f"the engine {engine.name}": engine.identity}}
 
 
-def _was_counted(game: Game) -> bool:
-    return game.result == "0" or bool(game.winner and game.result and game.result[2:3].isdigit())
+def _with_owners(game: Game, engine: Engine) -> Game:
+    unfinished = game.upto(len(game.moves) - game.passes)  # neutral points may be left
+    if game.scoring_rules.scoring == "territory":  # which gives no reason to fill them
+        unfinished = unfinished.under("ing" if game.scoring_rules.suicide else "chinese")
+    pairing = Pairing(engine.player, engine.player, unfinished, 0, may_resign=False)
+    return replace(game, ownership=next(play_together([pairing])).game.ownership)
 
 
-def _make(
-    writer: DatasetWriter,
-    tasks: Iterable[T],
-    make: Callable[[T], Game],
-    total: int | None,
-    progress: bool,
-) -> Iterator[list[Game]]:
-    """Games are slow to make, so each goes to a journal at once. Yields the unwritten shards."""
-    journal = Journal(writer.workspace / "games.jsonl", _number)
-    done = {entry["number"] for entry in journal}
-    rest = ((number, task) for number, task in enumerate(tasks) if number not in done)
-    for number, task in tqdm(
-        rest, total=total, initial=len(done), disable=not progress, leave=False
+_engine = lru_cache(1)(Engine.start)  # each worker starts it once
+
+
+def _play(settings: tuple[Any, ...], plan: Games, numbers: list[int]) -> list[Entry]:
+    entries = []
+    for number, game, labels in plan.play(_engine(*settings).player, numbers):
+        entries.append({"number": number, "game": game.to_dict()})
+        if labels:
+            columns = labels.to_columns()
+            entries[-1]["labels"] = columns | {_OWNERS: base64.b64encode(columns[_OWNERS]).decode()}
+    return entries
+
+
+def _journal(writer: DatasetWriter) -> Journal:
+    """Games are slow to make, so each is written down at once."""
+    return Journal(writer.workspace / "games.jsonl", _number)
+
+
+def _note(
+    journal: Journal, entries: Iterable[Entry], done: int, total: int | None, progress: bool
+) -> None:
+    for entry in tqdm(
+        entries, total=total, initial=done, unit="game", disable=not progress, leave=False
     ):
-        journal.append({"number": number, "game": make(task).to_dict()})
-    entries = itertools.islice(_in_order(journal), writer.position, total)
+        journal.append(entry)
+
+
+def _unwritten(writer: DatasetWriter, total: int | None, **about: Any) -> Iterator[pa.Table]:
+    entries = itertools.islice(_in_order(_journal(writer)), writer.position, total)
     while shard := list(itertools.islice(entries, _GAMES_PER_SHARD)):
-        yield [Game.from_dict(entry["game"]) for entry in shard]
+        labels = [entry.get("labels") for entry in shard]
+        decoded = [each and each | {_OWNERS: base64.b64decode(each[_OWNERS])} for each in labels]
+        yield rows_of([Game.from_dict(entry["game"]) for entry in shard], decoded, **about)
 
 
 def _number(entry: Entry) -> int:
@@ -176,10 +215,6 @@ def _in_order(journal: Journal) -> Iterator[Entry]:
         while wanted in early:
             yield early.pop(wanted)
             wanted += 1
-
-
-def _rows(games: Iterable[Game]) -> pa.Table:
-    return pa.Table.from_pylist(list(map(to_row, games)), SCHEMA)
 
 
 def _store(writer: DatasetWriter, rows: pa.Table) -> None:

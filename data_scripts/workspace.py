@@ -29,6 +29,7 @@ _WORKSPACE = JobKind(
     first_keys=("sources min-rank text-column", "size engine visits network"),
     format_version=FORMAT_VERSION,
 )
+WORKSPACE_FILES = _WORKSPACE.files
 
 
 @contextmanager
@@ -54,6 +55,11 @@ def claimed_workspace(
                 _remove(workspace)
             raise
     _remove(workspace)
+
+
+def is_same_job(output: Path, job: Job) -> bool:
+    """Whether an unfinished `output` was begun with these options."""
+    return (_WORKSPACE.read(Path(f"{output.resolve()}.partial")) or {}).items() >= job.items()
 
 
 def _began_to_replace(workspace: Path, output: Path) -> bool:

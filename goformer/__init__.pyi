@@ -72,9 +72,11 @@ from .tokenizer import GoTokenizer as GoTokenizer
 from .training import train as train
 
 __version__: str
+from ._support.ranks import with_all_ranks as with_all_ranks
 from .analysis.counting import count_game as count_game
 from .analysis.findings import Mistake as Mistake
 from .analysis.findings import Review as Review
+from .improving import improve as improve
 from .records import Node as Node
 from .rules import Count as Count
 from .rules import Edit as Edit

@@ -1,5 +1,6 @@
 """Worker processes that do not outlive their parent."""
 
+import itertools
 import multiprocessing
 import os
 import re
@@ -9,10 +10,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from loky import ProcessPoolExecutor, cpu_count
 from tqdm import tqdm
+
+from goformer._support.ranks import on_each_rank, shared_ranks
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -72,17 +76,38 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) ->
     The first item is done here, so that a small job starts no process.
     """
     items = iter(items)
-    for item in items:
-        yield function(item)
-        if workers > 1:
-            break
+    if not shared_ranks():
+        yield from map(function, itertools.islice(items, 1))
+    if following := list(itertools.islice(items, 1)):
+        with crew(workers) as mapped:
+            yield from mapped(function, itertools.chain(following, items))
+
+
+@contextmanager
+def crew(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` whose processes last for the block: the ranks of a shared job, or else workers."""
+    if shared_ranks():
+        yield _map_on_ranks
+    elif workers == 1:
+        yield map
     else:
-        return
+        with process_pool(workers) as pool:
+            yield partial(_map_in_pool, pool, 2 * workers)
+
+
+def _map_on_ranks(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    items = iter(items)
+    while batch := list(itertools.islice(items, shared_ranks())):
+        yield from on_each_rank(function, batch)
+
+
+def _map_in_pool(
+    pool: ProcessPoolExecutor, ahead: int, function: Callable[[T], R], items: Iterable[T]
+) -> Iterator[R]:
     running: deque[Future[R]] = deque()
-    with process_pool(workers) as pool:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        while running:
+    for item in items:
+        running.append(pool.submit(function, item))
+        if len(running) > ahead:
             yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

@@ -1,42 +1,25 @@
 """Any player as a judge: a first look at positions, a search of one, and the count of a game."""
 
-import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from goformer.analysis.findings import Ending, PositionReview
-from goformer.models.judging import JudgingPolicy
-from goformer.players import ModelPlayer, Player, Suggestion
+from goformer.players import Player, Suggestion
 from goformer.players.base import suggestions_of
 from goformer.players.ending import FinalCount, final_count
 from goformer.records import Game
 from goformer.rules import to_vertex
-from goformer.search import Judgement, SearchResult
+from goformer.search import Judgement
 
 VISITS, PLAYOUTS = 48, 500  # of a search, by a network that judges and by any other
-_VISITS_AT_ONCE, _PLAYOUTS_AT_ONCE, _POSITIONS_AT_ONCE = 16, 250, 16
+_POSITIONS_AT_ONCE = 16
 _CHOICES, _SHORTEST_LINE, _LONGEST_LINE = 5, 5, 8
 _SURELY_OWNED, _MOST_LEFT_OPEN = 0.7, 4
 _MOST_NEUTRAL = 0.15  # of the board
 
 Proceed = Callable[..., None]  # called between pieces of work, or as a `Watcher`; raises to stop
-
-
-def search_in_steps(
-    player: ModelPlayer, game: Game, effort: int | None, seconds: float | None, proceed: Proceed
-) -> SearchResult:
-    """`player.analyze`, which `proceed` can interrupt."""
-    step = _VISITS_AT_ONCE if player._uses_puct else _PLAYOUTS_AT_ONCE
-    left, deadline = effort or math.inf, time.monotonic() + (seconds or math.inf)
-    while True:
-        proceed()
-        result = player.analyze(game, int(min(step, left)))
-        left -= step
-        if left <= 0 or time.monotonic() >= deadline:
-            return result
 
 
 @dataclass(frozen=True)
@@ -70,25 +53,24 @@ class Judge:
 
     def study(self, game: Game) -> PositionReview:
         self.proceed()
-        if not isinstance(self.player, ModelPlayer):
+        if not (options := self.player.player_options()):
             return _position(self.player.judge(game), self.player.suggest(game), True)
-        options = self.player.options
         usual = self.effort or (VISITS if self._has_heads else PLAYOUTS)
-        effort = options._effort if options.searches else usual
+        effort = options.effort if options.searches else usual
         afresh = self.player.with_options(seed=options.seed or 0)
-        result = search_in_steps(
-            afresh, game, effort and effort * self.depth, options.seconds, self.proceed
+        result = afresh.analyze_in_steps(
+            game, effort and effort * self.depth, options.seconds, self.proceed
         )
         return _position(result.judgement(game.turn), suggestions_of(result, game.size), True)
 
     def lengthened(self, game: Game, line: tuple[str, ...]) -> tuple[str, ...]:
         """A short line, carried on by the policy's first choices."""
-        if not isinstance(self.player, ModelPlayer):
+        if not (policy := self.player.own_policy()):
             return line
         game = game.flattened().play(*line)
         while len(line) < _SHORTEST_LINE and line[-1] != "pass":
             self.proceed()
-            line += (_ranked(game, self.player.policy.probabilities([game])[0])[0].move,)
+            line += (_ranked(game, policy.probabilities([game])[0])[0].move,)
             game = game.play(line[-1])
         return line
 
@@ -133,14 +115,13 @@ class Judge:
 
     @property
     def _has_heads(self) -> bool:
-        player = self.player
-        return isinstance(player, ModelPlayer) and isinstance(player.policy, JudgingPolicy)
+        return self.player.network_evaluator() is not None
 
     @property
     def _always_searches(self) -> bool:
         """Playouts alone see too few mistakes to choose the positions that deserve a search."""
-        player = self.player
-        return isinstance(player, ModelPlayer) and (player.options.searches or not self._has_heads)
+        options = self.player.player_options()
+        return options is not None and (options.searches or not self._has_heads)
 
 
 def _ranked(game: Game, chances: np.ndarray) -> list[Suggestion]:

@@ -7,7 +7,20 @@ import warnings
 import typer
 
 from goformer import __version__
-from goformer.cli import arena, count, data, demo, gtp, judge, models, play, review, territory
+from goformer.cli import (
+    arena,
+    convert,
+    count,
+    data,
+    demo,
+    gtp,
+    improve,
+    judge,
+    models,
+    play,
+    review,
+    territory,
+)
 from goformer.cli._output import complain
 from goformer.errors import GoformerError
 
@@ -19,13 +32,13 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 app.command()(demo.demo)
-app.command()(data.convert)
-data.app.command()(judge.label)
+app.command()(convert.convert)
 app.add_typer(data.app, name="data")
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     add_help_option=False,
 )(models.train)
+app.command()(improve.improve)
 app.command("eval")(models.evaluate)
 for _command in (
     *(play.suggest, judge.judge, count.count, gtp.gtp, review.review, play.serve),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from goformer._support.ranks import is_first_rank, with_all_ranks
 from goformer.cli._output import (
     Json,
     Output,
@@ -15,8 +16,6 @@ from goformer.cli._output import (
     print_figures,
     print_json,
 )
-from goformer.cli.convert import Format as Format
-from goformer.cli.convert import convert as convert
 
 if TYPE_CHECKING:
     from goformer.data_scripts import BuildReport
@@ -83,7 +82,7 @@ def build(
 def selfplay(
     output: Output,
     games: int = 100,
-    size: int = 9,
+    size: Annotated[list[int] | None, Option(help="By default 9. Repeat it for several.")] = None,
     komi: float = 7.5,
     seed: Annotated[int, Option(help="Runs with other seeds can be merged.")] = 0,
     engine: Engine = "katago",
@@ -92,14 +91,21 @@ def selfplay(
     overwrite: Overwrite = False,
     as_json: Json = False,
     rules: RulesName = None,
+    varied: Annotated[
+        bool, Option("--varied", help="Vary rules, komi, handicap and skill.")
+    ] = False,
+    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
 ) -> None:
     """Make a dataset of an engine's games, with final ownership. Run it again to resume."""
     from goformer.data_scripts import self_play
 
-    report = self_play(
+    report = with_all_ranks(
+        self_play,
         output,
         games=games,
-        size=size,
+        size=size or 9,
+        varied=varied,
+        workers=workers,
         komi=komi,
         rules=rules,
         seed=seed,
@@ -141,9 +147,44 @@ def ownership(
     print_report(report, output, as_json)
 
 
+@app.command()
+def label(
+    dataset: Annotated[str, Argument(help="A dataset's folder or Hub id.")],
+    output: Output,
+    teacher: Annotated[str, Option(help="Any PLAYER, such as a KataGo network file.")],
+    positions: Annotated[
+        int | None, Option(min=1, help="How many of each game; by default all.")
+    ] = None,
+    games: Annotated[int | None, Option(min=1, help="Stop after this many.")] = None,
+    split: Annotated[str | None, Option(help="Take only this split.")] = None,
+    seed: Annotated[int, Option(min=0, help="For the choice of positions.")] = 0,
+    workers: Annotated[int | None, Option(min=1, help="Default one a core.")] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Add a teacher's move probabilities and judgements to a dataset. Run it again to resume."""
+    from goformer.data_scripts import label_dataset
+
+    report = with_all_ranks(
+        label_dataset,
+        dataset,
+        output,
+        teacher=teacher,
+        positions=positions,
+        games=games,
+        split=split,
+        seed=seed,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    print_report(report, output, as_json)
+
+
 def print_report(report: "BuildReport", output: Path, as_json: bool) -> None:
     from goformer.data_scripts.writer import REJECTED_FILE
 
+    if not is_first_rank():
+        return
     if report.rejected:
         complain(f"the rejected games are listed in {output / REJECTED_FILE}", "warning")
     if as_json:

@@ -1,15 +1,14 @@
-"""Commands that ask who is winning: of one position, or of all in a dataset."""
+"""The command that asks who is winning."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from goformer.cli._output import (
     Json,
     Komi,
     MoveNumber,
-    Output,
     Overwrite,
     PgnSize,
     PgnText,
@@ -21,7 +20,6 @@ from goformer.cli._output import (
     print_json,
     read_position,
 )
-from goformer.cli.data import print_report
 from goformer.errors import GoformerError
 
 if TYPE_CHECKING:
@@ -74,34 +72,3 @@ def judge(
         print("\nx is likely to be Black's, and o White's")
     print(f"{game.turn.name.title()} to move. {seen}")
     print_assumed(game)
-
-
-def label(
-    dataset: Annotated[str, Argument(help="A dataset's folder or Hub id.")],
-    output: Output,
-    teacher: Annotated[str, Option(help="Any PLAYER, such as a KataGo network file.")],
-    positions: Annotated[
-        int | None, Option(min=1, help="How many of each game; by default all.")
-    ] = None,
-    games: Annotated[int | None, Option(min=1, help="Stop after this many.")] = None,
-    split: Annotated[str | None, Option(help="Take only this split.")] = None,
-    seed: Annotated[int, Option(min=0, help="For the choice of positions.")] = 0,
-    workers: Annotated[int | None, Option(min=1, help="Default one a core.")] = None,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-) -> None:
-    """Add a teacher's move probabilities and judgements to a dataset. Run it again to resume."""
-    from goformer.data_scripts import label_dataset
-
-    report = label_dataset(
-        dataset,
-        output,
-        teacher=teacher,
-        positions=positions,
-        games=games,
-        split=split,
-        seed=seed,
-        workers=workers,
-        overwrite=overwrite,
-    )
-    print_report(report, output, as_json)

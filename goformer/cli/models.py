@@ -1,12 +1,12 @@
 """Commands that make, measure and share models."""
 
-import os
 import sys
 from contextlib import redirect_stdout
 from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
 
+from goformer._support.ranks import is_first_rank
 from goformer.cli._output import Json, ModelName, Output, Overwrite, print_figures, print_json
 
 
@@ -31,7 +31,7 @@ def train(
     options = parse_flags(recipe, context.args)
     with redirect_stdout(sys.stderr):  # Trainer prints its progress
         metrics = training.train(recipe, **options)
-    if os.environ.get("RANK", "0") == "0":
+    if is_first_rank():
         print(f"Saved {options['output_dir']}", file=sys.stderr)
         print_figures(metrics, as_json)
 

@@ -1,6 +1,5 @@
 """Commands that ask a player for moves."""
 
-import sys
 from dataclasses import asdict
 from typing import Annotated
 
@@ -56,17 +55,6 @@ def suggest(
             header[3:] = *figures, "Variation"
             rows[-1] += *figures.values(), " ".join(choice.variation[:8])
     print_table(header, rows, names=2)
-
-
-def gtp(player: PlayerName, rules: RulesName = None) -> None:
-    """Be a GTP engine, for Sabaki, GoGui, Lizzie or KGS."""
-    from goformer.gtp import serve_gtp
-    from goformer.players import load_player
-
-    # Unbuffered, so that the reading thread holds no lock that Python needs in order to exit.
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as commands:
-        lines = (line.decode(errors="replace") for line in commands)
-        serve_gtp(lambda: load_player(player), lines, sys.stdout, rules=rules)
 
 
 def serve(

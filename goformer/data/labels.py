@@ -26,6 +26,7 @@ LABEL_COLUMNS = {
         "(White's); null if the teacher gives none",
     ),
 }
+LABEL_MEANINGS = {name: meaning for name, (_, meaning) in LABEL_COLUMNS.items()}
 
 
 @dataclass(frozen=True)

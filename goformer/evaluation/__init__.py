@@ -3,8 +3,8 @@
 from goformer.evaluation.arena import run_match, run_tournament
 from goformer.evaluation.comparison import Comparison, ComparisonRow, compare_players
 from goformer.evaluation.held_out import evaluate
-from goformer.evaluation.referee import play_game
 from goformer.evaluation.results import Score, Standing, TournamentResult, load_results
+from goformer.players.together import play_game
 
 __all__ = [
     "Comparison",

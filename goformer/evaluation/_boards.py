@@ -5,48 +5,53 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from loky.backend.reduction import dumps
 
 from goformer._support.workers import process_pool
 from goformer.errors import GoformerError, first_line
 from goformer.evaluation._entrants import Entrant, as_player, opened
-from goformer.evaluation.referee import PlayerFailure, play_game
 from goformer.players import Player
+from goformer.players.together import Pairing, PlayerFailure, play_together
 from goformer.records import Game
 from goformer.rules import Color
 
 Outcome = Game | tuple[Color, str]  # a finished game, or whose engine failed and how
-Begin = Callable[[int, int, Game, int], Future[Outcome]]  # Black's seat, White's, start, seed
+Order = tuple[int, int, Game, int]  # Black's seat, White's, the start, and a seed
+
+
+class Boards(NamedTuple):
+    begin: Callable[[Sequence[Order]], Future[list[Outcome]]]
+    games_at_once: int  # that `begin` may be given
 
 
 @contextmanager
-def here(entrants: Sequence[Entrant], size: int, timeout: float) -> Iterator[Begin]:
-    """One game at a time, by the caller's very objects."""
+def here(entrants: Sequence[Entrant], size: int, timeout: float) -> Iterator[Boards]:
+    """By the caller's very objects."""
     with ExitStack() as stack:
         players = [stack.enter_context(opened(entrant, timeout)) for entrant in entrants]
         _check(players, entrants, size)
 
-        def begin(black: int, white: int, start: Game, seed: int) -> Future[Outcome]:
-            future: Future[Outcome] = Future()
-            future.set_result(_play(players[black], players[white], start, seed))
+        def begin(orders: Sequence[Order]) -> Future[list[Outcome]]:
+            future: Future[list[Outcome]] = Future()
+            future.set_result(_play(players, orders))
             return future
 
-        yield begin
+        yield Boards(begin, _games_at_once(players))
 
 
 @contextmanager
 def in_workers(
     entrants: Sequence[Entrant], size: int, timeout: float, workers: int
-) -> Iterator[Begin]:
+) -> Iterator[Boards]:
     """Each worker gets copies. loky sends the code of a class from `__main__` or a notebook too."""
     try:
         packed = bytes(dumps(list(entrants)))
     except (pickle.PicklingError, TypeError, RuntimeError) as error:
         raise _cannot_copy(error) from None
     with process_pool(workers, partial(_remember, packed, size, timeout)) as pool:
-        pool.submit(_take_seats).result()
-        yield partial(pool.submit, _play_seated)
+        yield Boards(partial(pool.submit, _play_seated), pool.submit(_take_seats).result())
 
 
 def _cannot_copy(error: Exception) -> GoformerError:
@@ -62,13 +67,16 @@ def _check(players: Sequence[Player], entrants: Sequence[Entrant], size: int) ->
             raise GoformerError(f"{name} plays on {known}×{known}, not on {size}×{size}")
 
 
-def _play(black: Player, white: Player, start: Game, seed: int) -> Outcome:
-    black.reset(2 * seed)
-    white.reset(2 * seed + 1)
+def _games_at_once(players: Sequence[Player]) -> int:
+    return min(player.games_at_once for player in players)
+
+
+def _play(players: Sequence[Player], orders: Sequence[Order]) -> list[Outcome]:
+    pairings = (Pairing(players[black], players[white], *rest) for black, white, *rest in orders)  # type: ignore[arg-type]
     try:
-        return play_game(black, white, start)
-    except PlayerFailure as failure:
-        return failure.color, str(failure)
+        return [played.game for played in sorted(play_together(pairings), key=lambda p: p.number)]
+    except PlayerFailure as failure:  # an engine, which plays one game at a time
+        return [(failure.color, str(failure))] * len(orders)
 
 
 # The rest runs in the workers, each of which loads a player once.
@@ -82,7 +90,7 @@ def _remember(packed: bytes, size: int, timeout: float) -> None:
     _orders.append((packed, size, timeout))
 
 
-def _take_seats() -> None:
+def _take_seats() -> int:
     if _orders:
         packed, size, timeout = _orders[0]
         try:
@@ -92,8 +100,9 @@ def _take_seats() -> None:
         _seated[:] = [as_player(entrant, timeout) for entrant in entrants]
         _check(_seated, entrants, size)
         _orders.clear()
+    return _games_at_once(_seated)
 
 
-def _play_seated(black: int, white: int, start: Game, seed: int) -> Outcome:
+def _play_seated(orders: Sequence[Order]) -> list[Outcome]:
     _take_seats()
-    return _play(_seated[black], _seated[white], start, seed)
+    return _play(_seated, orders)

@@ -14,7 +14,7 @@ import numpy as np
 from goformer._support.files import StrPath
 from goformer._support.jobs import digest
 from goformer.errors import GoformerError
-from goformer.players import GtpPlayer, ModelPlayer, Player, PlayerOptions, Policy, load_player
+from goformer.players import GtpPlayer, Player, PlayerOptions, Policy, load_player
 from goformer.players.identity import engine_identity, player_identity
 from goformer.players.loading import LOADED_FROM
 from goformer.search import PlayoutPolicy
@@ -56,14 +56,18 @@ def _name(entrant: Any) -> str:
         return os.fspath(entrant)
     if isinstance(own := getattr(entrant, "name", None), str):
         return own
-    if type(entrant) is ModelPlayer:
-        return ",".join([_name(entrant.policy), *_settings(entrant.options)])
+    if isinstance(entrant, Player) and _is_ours(type(entrant)) and entrant.own_policy():
+        return ",".join([_name(entrant.own_policy()), *_settings(entrant.player_options())])
     # A digest keeps a model that was trained further from taking over its earlier results.
     total, weights = hashlib.sha256(), list(_weights(entrant, depth=2))
     for array in weights:
         total.update(array.tobytes())
     name = type(entrant).__name__ + (f"-{total.hexdigest()[:8]}" if weights else "")
     return ",".join([name, *([] if _is_model(entrant) else _settings(entrant))])
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] in ("goformer", "abc", "builtins")
 
 
 def _settings(holder: Any) -> list[str]:
@@ -94,7 +98,7 @@ def identity_of(entrant: Any) -> str:
 def _users_code(kind: type) -> Iterator[str]:
     """As bytecode, since a class from a notebook has no source file."""
     for base in kind.mro():
-        if base.__module__.partition(".")[0] not in ("goformer", "abc", "builtins"):
+        if not _is_ours(base):
             for name, member in vars(base).items():
                 function = getattr(member, "__func__", getattr(member, "fget", member))
                 if isinstance(function, FunctionType):

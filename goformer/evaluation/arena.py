@@ -21,15 +21,16 @@ from goformer.data.schema import rules_name
 from goformer.errors import EngineError, GoformerError
 from goformer.evaluation import _boards
 from goformer.evaluation._entrants import Entrant, identity_of, is_text, names_of
-from goformer.evaluation.referee import random_opening_move
 from goformer.evaluation.results import MATCH, TournamentResult, journal_of, load_results
 from goformer.models.devices import gpu_count
+from goformer.players.together import random_opening
 from goformer.players.workers import default_workers
 from goformer.records import Game
 from goformer.rules import Color, Rules
 from goformer.rules.coordinates import check_size
 
 _ATTEMPTS = 3
+_MOST_AT_ONCE = 32  # a kill loses the games that are under way
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,9 @@ def run_tournament(
         range(games), itertools.combinations(range(len(names)), 2)
     ):
         black, white = pair[::-1] if number % 2 else pair
-        start = _opening(empty, opening_moves, np.random.default_rng([seed, *pair, number // 2]))
+        start = random_opening(
+            empty, opening_moves, np.random.default_rng([seed, *pair, number // 2])
+        )
         start = replace(start, black=shown[black], white=shown[white])
         game_seed = int(np.random.default_rng([seed, *pair, number, 1]).integers(2**31))
         name = f"{pair[0]}-{pair[1]}-{number:04}"
@@ -114,12 +117,12 @@ def run_tournament(
     else:
         boards = _boards.here(players, size, timeout)
     # The players are loaded and checked before anything is written.
-    with boards as begin, tempfile.TemporaryDirectory() as scratch:
+    with boards as opened, tempfile.TemporaryDirectory() as scratch:
         folder = Path(output or scratch)
         if output:
             job[CONTENTS] = dict(zip(names, map(identity_of, players), strict=True))
         with claimed(folder, job, overwrite, kind=MATCH):
-            _play_all(begin, workers, fixtures, given, folder, progress)
+            _play_all(opened, workers, fixtures, given, folder, progress)
         return load_results(folder)
 
 
@@ -130,14 +133,8 @@ def _numbered(names: list[str]) -> list[str]:
     ]
 
 
-def _opening(game: Game, moves: int, rng: np.random.Generator) -> Game:
-    for _ in range(moves):
-        game = game.play(random_opening_move(game, rng))
-    return game
-
-
 def _play_all(
-    begin: _boards.Begin,
+    boards: _boards.Boards,
     workers: int,
     fixtures: list[_Fixture],
     names: list[str],
@@ -152,19 +149,20 @@ def _play_all(
             failures[earlier["game"]] = earlier.get("attempt", failures[earlier["game"]] + 1)
     attempts: Counter[str] = Counter()
     todo = [fixture for fixture in reversed(fixtures) if fixture.name not in finished]
-    running: dict[Future[_boards.Outcome], _Fixture] = {}
+    running: dict[Future[list[_boards.Outcome]], list[_Fixture]] = {}
+    at_once = max(1, min(boards.games_at_once, _MOST_AT_ONCE, len(todo) // workers))
     done = len(fixtures) - len(todo)
     with tqdm(
         total=len(fixtures), initial=done, unit="game", disable=not progress, leave=False
     ) as bar:
         while todo or running:
             while todo and len(running) < workers:
-                fixture = todo.pop()
+                batch = [todo.pop() for _ in todo[:at_once]]
                 # Another seed, or an engine would crash at the same move again.
-                seed = fixture.seed + failures[fixture.name]
-                running[begin(fixture.black, fixture.white, fixture.start, seed)] = fixture
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                fixture, outcome = running.pop(future), future.result()
+                orders = [(f.black, f.white, f.start, f.seed + failures[f.name]) for f in batch]
+                running[boards.begin(orders)] = batch
+            future = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
+            for fixture, outcome in zip(running.pop(future), future.result(), strict=True):
                 entry = {"game": fixture.name, "black": fixture.black, "white": fixture.white}
                 if isinstance(outcome, Game):
                     write_text(folder / "games" / f"{fixture.name}.sgf", outcome.to_sgf())

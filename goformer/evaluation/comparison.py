@@ -30,7 +30,7 @@ from goformer.evaluation.arena import run_match
 from goformer.evaluation.held_out import evaluate
 from goformer.evaluation.ratings import elo_ratings
 from goformer.evaluation.results import MATCH, Score, load_results
-from goformer.players import ModelPlayer, Player
+from goformer.players import Player
 from goformer.records import Game
 from goformer.rules.coordinates import check_size
 
@@ -170,12 +170,12 @@ def _score(
 ) -> dict[str, Any]:
     entry: dict[str, Any] = {"parameters": None, "metrics": {}}
     with opened(entrant) as player:
-        if isinstance(player, ModelPlayer):
-            network: Any = getattr(player.policy, "model", None)
-            if hasattr(network, "num_parameters"):
-                entry["parameters"] = network.num_parameters()
-            if not (player.options.searches or player.options.level):
-                entry["metrics"] = evaluate(player.policy, games, progress=progress)
+        network: Any = getattr(player.own_policy(), "model", None)
+        if hasattr(network, "num_parameters"):
+            entry["parameters"] = network.num_parameters()
+        policy, options = player.plain_policy(), player.player_options()
+        if policy and not (options and options.level):
+            entry["metrics"] = evaluate(policy, games, progress=progress)
         return entry | {"seconds_per_move": _mean_seconds(player, positions)}
 
 

@@ -18,7 +18,7 @@ from goformer.evaluation.prediction import score_moves
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
 from goformer.models.registry import kind_of_type
-from goformer.players import ModelPlayer, Player, Policy, load_player, load_policy
+from goformer.players import Player, Policy, load_player, load_policy
 from goformer.players.loading import is_bare_model
 from goformer.records import Game
 
@@ -73,8 +73,8 @@ def _scorer(
     model: Any, player: str | None
 ) -> tuple[int | None, str, Callable[[Iterable[Game]], dict[str, float]]]:
     """The only board size, the attribute that a game needs, and what scores the games."""
-    if type(model) is ModelPlayer and not model.options.searches:
-        model = model.policy  # which reads a whole game at once, and shows its illegal moves
+    if isinstance(model, Player) and (policy := model.plain_policy()):
+        model = policy  # which reads a whole game at once, and shows its illegal moves
     if isinstance(model, Player | Policy):
         return model.board_size, ModelKind.scored_on, partial(score_moves, model, player=player)
     is_path = isinstance(model, str | os.PathLike)

@@ -60,8 +60,12 @@ def model_card(
     credits: Sequence[str],
     metrics: Mapping[str, float],
     license: str = "unknown",
+    results_text: Sequence[str] = ("No held-out games were scored.",),
 ) -> str:
-    """`metrics` are those of `evaluate` on the test split of `dataset`."""
+    """`metrics` are those of `evaluate` on the test split of `dataset`.
+
+    Without any, the paragraphs of `results_text` stand in their place.
+    """
     model_type, size = model.config.model_type, getattr(model.config, "board_size", None)
     kind, credits = kind_of_type(model_type), list(dict.fromkeys(credits))
     hub_id = parse_hub_id(dataset) if dataset else None
@@ -90,7 +94,7 @@ def model_card(
         eval_results=scores or None,
         goformer={"format_version": FORMAT_VERSION, "credits": credits},
     )
-    measured = ["No held-out games were scored."]
+    measured = list(results_text)
     if results:
         measured = [
             f"On {metrics['games']:,} games from the test split of {plain(dataset)}.",

@@ -19,7 +19,13 @@ from goformer.models.locating import locate
 
 # Only these leave the machine: no optimizer state, logs or whatever else lies in the folder.
 _SHARDS = "data/*.parquet"
-_COMPANIONS = ("README.md", "tokenizer.json", "tokenizer_config.json", "preprocessor_config.json")
+_COMPANIONS = (
+    "README.md",
+    "elo.png",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "preprocessor_config.json",
+)
 _DATASET_EXAMPLE = "games = load_dataset({name})"
 
 

@@ -1,15 +1,20 @@
 """The one interface of everything that plays."""
 
+import math
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from goformer.players.policy import bundled_playouts
+from goformer.errors import GoformerError
+from goformer.models.patterns.policy import bundled_playouts
+from goformer.models.policy import Policy
+from goformer.players.options import PlayerOptions
 from goformer.records import Game
-from goformer.rules import pass_index, to_index, to_vertex
+from goformer.rules import Board, pass_index, to_index, to_vertex
 from goformer.search import SearchResult, TreeSearch
 from goformer.search.endgame import find_dead_stones
 from goformer.search.evaluation import Evaluation, Evaluator, Judgement, judge_by_playouts
@@ -18,6 +23,7 @@ from goformer.search.results import Watcher
 RESIGN = "resign"
 DEFAULT_PLAYER = "darkforest-plus"  # wherever a player or a judge is needed and none is named
 JUDGING_PLAYOUTS = 400
+_PLAYOUTS_A_STEP = 250
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,15 @@ class Suggestion:
     win_rate: float | None = None  # for the side to move
     variation: tuple[str, ...] = ()
     lead: float | None = None  # for the side to move, in points
+
+
+class Turn(NamedTuple):
+    """A player is to move in one of many games. `board` is that of `game`."""
+
+    player: "Player"
+    game: Game
+    board: Board
+    cleanup: bool = False
 
 
 def suggestions_of(result: SearchResult, size: int) -> list[Suggestion]:
@@ -56,8 +71,8 @@ class Player(ABC):
     board_size: int | None = None
     """The only size that the player knows, or `None` if it plays on all."""
 
-    network: Evaluator | None = None
-    """One look at positions, with no search, by the player's network if it has one that judges."""
+    games_at_once: int = 1
+    """How many games are best played side by side: see `for_game` and `choose_together`."""
 
     _analyst: TreeSearch | None = None
 
@@ -106,11 +121,56 @@ class Player(ABC):
         self._analyst = self._analyst or TreeSearch(bundled_playouts())
         return self._analyst.run(game, playouts, seconds)
 
+    def analyze_in_steps(
+        self, game: Game, playouts: int | None, seconds: float | None, proceed: Callable[[], None]
+    ) -> SearchResult:
+        """`analyze`, which calls `proceed` now and then, so that it can raise to stop the search."""
+        left, deadline = playouts or math.inf, time.monotonic() + (seconds or math.inf)
+        while True:
+            proceed()
+            result = self.analyze(game, int(min(self._search_step, left)))
+            left -= self._search_step
+            if left <= 0 or time.monotonic() >= deadline:
+                return result
+
+    @property
+    def _search_step(self) -> int:
+        return _PLAYOUTS_A_STEP
+
     def dead_stones(self, game: Game) -> list[int]:
         """The indices of the stones that the player takes to be dead."""
         if not game.scoring_rules.removes_dead:
             return []
         return find_dead_stones(game.board(), bundled_playouts())
+
+    def own_policy(self) -> Policy | None:
+        """The policy that the player is built on, if it has one."""
+        return None
+
+    def plain_policy(self) -> Policy | None:
+        """`own_policy`, if the player ranks moves by that alone, with no search."""
+        return None
+
+    def network_evaluator(self) -> Evaluator | None:
+        """One look at positions, with no search, by the player's network if that judges."""
+        return None
+
+    def player_options(self) -> PlayerOptions | None:
+        """Those that `with_options` can change; `None` if the player takes none."""
+        return None
+
+    def with_options(self, **changes: Any) -> "Player":
+        """A player with the same weights, and a search of its own."""
+        raise GoformerError(f"a {type(self).__name__} takes no options")
+
+    def for_game(self, seed: int) -> "Player":
+        """The player of a new game: this one, or a copy if `games_at_once` is more than one."""
+        self.reset(seed)
+        return self
+
+    def choose_together(self, turns: Sequence[Turn]) -> list[str]:
+        """`choose` in games of one size, whose players are of this one's class and policy."""
+        return [turn.player.choose(turn.game, cleanup=turn.cleanup) for turn in turns]
 
     def reset(self, seed: int | None = None) -> None:
         """Forget the last game, and draw the next one's random choices from `seed`."""

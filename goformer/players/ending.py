@@ -142,7 +142,7 @@ def final_count(judge: Player, game: Game, *, with_result: bool = True) -> Final
             reading that the judge finds possible if it gives that result.
     """
     dead = dead_stones(judge, game)
-    plain, network = FinalCount(game.count(dead), dead), judge.network
+    plain, network = FinalCount(game.count(dead), dead), judge.network_evaluator()
     if not game.scoring_rules.removes_dead or not network or network([game]).ownership is None:
         return plain
     margin = game.margin if with_result else None

@@ -4,29 +4,30 @@ import copy
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from goformer.models.judging import JudgingPolicy
 from goformer.players import ending
-from goformer.players.base import JUDGING_PLAYOUTS, RESIGN, Player, Suggestion, suggestions_of
+from goformer.players.base import JUDGING_PLAYOUTS, RESIGN, Player, Suggestion, Turn, suggestions_of
 from goformer.players.levels import LEVELS
 from goformer.players.options import PlayerOptions
 from goformer.players.policy import PatternPolicy, Policy, bundled_playouts
 from goformer.records import Game
 from goformer.rules import Board, to_vertex
 from goformer.search import PlayoutPolicy, SearchResult, TreeSearch
-from goformer.search.evaluation import Evaluation, Judgement, judge_by_playouts
+from goformer.search.evaluation import Evaluation, Evaluator, Judgement, judge_by_playouts
 from goformer.search.puct import Ban, PuctSearch
 from goformer.search.results import Watcher
 from goformer.search.settling import Fates
 
 _OWNERSHIP_PLAYOUTS, _PLAYOUTS_AT_ONCE = 192, 16
+_VISITS_A_STEP = 16
 _TRUSTED_PLAYOUTS = 100  # a resignation needs at least this many
 
 
-class _Thought(NamedTuple):
+class Thought(NamedTuple):
     """What a player makes of its turn. The rest is `None` until something has judged it."""
 
     chances: np.ndarray  # by index; zero for illegal moves
@@ -53,15 +54,36 @@ class ModelPlayer(Player):
         self.policy, self.options = policy, options or PlayerOptions()
         self.board_size = policy.board_size
         self._heads = policy if isinstance(policy, JudgingPolicy) else None
-        self.network = self._heads and self._heads.evaluate
         self._is_patterns = playout_policy is None and isinstance(policy, PatternPolicy)
         own = policy.playout_policy if isinstance(policy, PatternPolicy) else None
         self._playouts = playout_policy or own or bundled_playouts()
         self._rng = np.random.default_rng(self.options.seed)
         self._puct: PuctSearch | None = None
 
-    def with_options(self, **changes: Any) -> "ModelPlayer":
-        """A player with the same weights, and a search of its own."""
+    @property
+    def games_at_once(self) -> int:  # type: ignore[override]
+        is_plain = type(self).choose is ModelPlayer.choose and not self.options.searches
+        return self.policy.games_at_once if is_plain else 1
+
+    def own_policy(self) -> Policy:
+        return self.policy
+
+    def plain_policy(self) -> Policy | None:
+        is_plain = type(self).suggest is ModelPlayer.suggest and not self.options.searches
+        return self.policy if is_plain else None
+
+    def network_evaluator(self) -> Evaluator | None:
+        return self._heads.evaluate if self._heads else None
+
+    def player_options(self) -> PlayerOptions:
+        return self.options
+
+    def for_game(self, seed: int) -> Self:
+        player = copy.copy(self) if self.games_at_once > 1 else self
+        player.reset(seed)
+        return player
+
+    def with_options(self, **changes: Any) -> Self:
         twin = copy.copy(self)
         twin.options = replace(self.options, **changes)
         twin.reset()
@@ -89,7 +111,7 @@ class ModelPlayer(Player):
 
     def suggest(self, game: Game) -> list[Suggestion]:
         if self.options.searches:
-            result = self.analyze(game, self.options._effort, self.options.seconds)
+            result = self.analyze(game, self.options.effort, self.options.seconds)
             return suggestions_of(result, game.size)
         game = self._accepted(game)
         legal = game.board().legal_mask()
@@ -109,14 +131,14 @@ class ModelPlayer(Player):
         chances, judged = [], []
         for game in games:
             afresh = self.with_options(seed=self.options.seed or 0)
-            result = afresh.analyze(game, self.options._effort, self.options.seconds)
+            result = afresh.analyze(game, self.options.effort, self.options.seconds)
             chances.append(result.shares(game.size))
             judged.append(result.judgement(game.turn))
         return Evaluation.of(chances, judged)
 
     def dead_stones(self, game: Game) -> list[int]:
         game = self._accepted(game)
-        network = self.network
+        network = self.network_evaluator()
         if network and game.scoring_rules.removes_dead and network([game]).ownership is not None:
             return Fates(network, game.board()).settle()
         return super().dead_stones(game)
@@ -131,14 +153,28 @@ class ModelPlayer(Player):
     ) -> str:
         deadline = time.monotonic() + (np.inf if seconds is None else seconds)
         game = self._accepted(game)
+        turn = Turn(self, game, game.board(), cleanup)
+        if self.options.searches:
+            return self._decide(turn, self._search_for(game, seconds, watch), deadline)
+        return self._decide(turn, self._look_at([turn])[0], deadline)
+
+    def choose_together(self, turns: Sequence[Turn]) -> list[str]:
+        if self.games_at_once == 1:
+            return super().choose_together(turns)
+        turns = [turn._replace(game=self._accepted(turn.game)) for turn in turns]
+        return [
+            cast(ModelPlayer, turn.player)._decide(turn, thought)
+            for turn, thought in zip(turns, self._look_at(turns), strict=True)
+        ]
+
+    def _decide(self, turn: Turn, thought: Thought, deadline: float = np.inf) -> str:
+        _, game, board, cleanup = turn
         cleanup = cleanup or self.options.cleanup or not game.scoring_rules.removes_dead
-        board = game.board()
-        thought = self._think(game, board, seconds, watch)
         might_end = cleanup or ending.might_end(game, thought.chances)
         if might_end and thought.ownership is None:
             is_urgent = cleanup or game.passes or self.options.resign
             if is_urgent or not ending.plainly_goes_on(board, thought.chances):
-                thought = _Thought(thought.chances, *self._estimate(game, deadline))
+                thought = Thought(thought.chances, *self._estimate(game, deadline))
         is_lost = thought.win_rate is not None and thought.win_rate < self.options.resign
         if is_lost and ending.may_resign(game, board):
             return RESIGN
@@ -147,23 +183,28 @@ class ModelPlayer(Player):
             allowed = self._worth_playing(game, board, thought, cleanup)
         return to_vertex(self._pick(thought.chances[:-1], allowed), game.size)
 
-    def _think(
-        self, game: Game, board: Board, seconds: float | None, watch: Watcher | None
-    ) -> _Thought:
+    def _search_for(self, game: Game, seconds: float | None, watch: Watcher | None) -> Thought:
         options = self.options
-        if options.searches:
-            limit = min(filter(None, (options.seconds, seconds)), default=seconds)
-            result = self._search().run(game, options._effort, limit, not options._heat, watch)
-            chances = result.shares(game.size)
-            is_trusted = result.playouts >= _TRUSTED_PLAYOUTS or (self._heads and self._uses_puct)
-            if is_trusted and result.ownership.any():
-                return _Thought(chances, result.win_rate, result.ownership)
-            return _Thought(chances, result.win_rate if is_trusted else None)
+        limit = min((s for s in (options.seconds, seconds) if s is not None), default=None)
+        result = self._search().run(game, options.effort, limit, not options.heat, watch)
+        chances = result.shares(game.size)
+        is_trusted = result.playouts >= _TRUSTED_PLAYOUTS or (self._heads and self._uses_puct)
+        if is_trusted and result.ownership.any():
+            return Thought(chances, result.win_rate, result.ownership)
+        return Thought(chances, result.win_rate if is_trusted else None)
+
+    def _look_at(self, turns: Sequence[Turn]) -> list[Thought]:
+        games, legal = [turn.game for turn in turns], [turn.board.legal_mask() for turn in turns]
         if not self._heads:
-            return _Thought(_among(board.legal_mask(), self.policy.probabilities([game])[0]))
-        seen = self._heads.evaluate([game])
-        judged, chances = seen.judgement(), _among(board.legal_mask(), seen.probabilities[0])
-        return _Thought(chances, judged.win_rate(game.turn), judged.ownership)
+            return list(map(Thought, map(_among, legal, self.policy.probabilities(games))))
+        seen = self._heads.evaluate(games)
+        judged = map(seen.judgement, range(len(games)))
+        return [
+            Thought(_among(mask, chances), each.win_rate(game.turn), each.ownership)
+            for game, mask, chances, each in zip(
+                games, legal, seen.probabilities, judged, strict=True
+            )
+        ]
 
     def _estimate(self, game: Game, deadline: float) -> tuple[float | None, np.ndarray]:
         """The win rate of the side to move, and ownership, from playouts alone."""
@@ -177,7 +218,7 @@ class ModelPlayer(Player):
         return win_rate if is_trusted else None, np.mean([b.ownership for b in batches], axis=0)
 
     def _worth_playing(
-        self, game: Game, board: Board, thought: _Thought, cleanup: bool
+        self, game: Game, board: Board, thought: Thought, cleanup: bool
     ) -> np.ndarray:
         assert thought.ownership is not None
         after_pass = game.passes > 0
@@ -201,9 +242,9 @@ class ModelPlayer(Player):
             allowed = LEVELS[options.level - 1].overlooking(chances, allowed, self._rng)
         points = self._rng.permutation(np.flatnonzero(allowed))  # so that ties fall at random
         points = points[np.argsort(-chances[points], kind="stable")][: options.top_k]
-        if not options._heat:
+        if not options.heat:
             return int(points[0])
-        logits = np.log(chances[points] + 1e-300) / options._heat
+        logits = np.log(chances[points] + 1e-300) / options.heat
         return int(points[np.argmax(logits + self._rng.gumbel(size=len(points)))])
 
     def _accepted(self, game: Game) -> Game:
@@ -221,7 +262,11 @@ class ModelPlayer(Player):
 
     @property
     def _uses_puct(self) -> bool:
-        return not self.options.playouts and bool(self._heads or self.options._effort)
+        return not self.options.playouts and bool(self._heads or self.options.effort)
+
+    @property
+    def _search_step(self) -> int:
+        return _VISITS_A_STEP if self._uses_puct else super()._search_step
 
     def _search(self) -> TreeSearch | PuctSearch:
         if self._uses_puct:

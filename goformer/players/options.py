@@ -71,11 +71,11 @@ class PlayerOptions:
         return bool(self.playouts or self.visits or self.seconds)
 
     @property
-    def _effort(self) -> int | None:
+    def effort(self) -> int | None:
         return LEVELS[self.level - 1].visits if self.level else self.playouts or self.visits
 
     @property
-    def _heat(self) -> float:
+    def heat(self) -> float:
         if self.temperature is None:
             return 1.0 if self.top_k else 0.0
         return self.temperature

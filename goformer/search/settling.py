@@ -184,7 +184,9 @@ class Fates:
         return int((chances[:-1] + attacks).argmax()) if attacks.any() else best
 
 
-def endings(evaluate: Evaluator, game: Game, symmetries: Sequence[int]) -> list[tuple[Game, list[int]]]:
+def endings(
+    evaluate: Evaluator, game: Game, symmetries: Sequence[int]
+) -> list[tuple[Game, list[int]]]:
     """Ways to end a game whose record stops short, each with its dead stones.
 
     They go on until no neutral point is left, as a count by area demands. That forces the

@@ -1,6 +1,5 @@
 """A run's options, divided between its recipe and `TrainingArguments`, and checked."""
 
-import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import fields
@@ -12,6 +11,7 @@ from transformers import PreTrainedModel, TrainingArguments
 from transformers.utils import is_liger_kernel_available
 
 from goformer._support.checks import check_between, check_counts, check_finite
+from goformer._support.ranks import launched_ranks
 from goformer.errors import GoformerError, first_line
 from goformer.models.recipe import Recipe
 from goformer.models.registry import all_kinds
@@ -78,7 +78,8 @@ def read_settings(kind: type[Recipe], given: dict[str, Any]) -> tuple[Recipe, Tr
     except (ValueError, TypeError, ImportError) as error:
         raise GoformerError(first_line(error)) from None
     _check_batching(recipe, arguments)
-    _check_launch(arguments)
+    if arguments.world_size == 1:
+        launched_ranks()  # which refuses a launch that started too few
     return recipe, arguments
 
 
@@ -156,15 +157,6 @@ def _check_batching(recipe: Recipe, arguments: TrainingArguments) -> None:
     for name, is_set in unequal.items():
         if is_set:
             raise GoformerError(f"{name} is not supported: each rank makes its own equal batches")
-
-
-def _check_launch(arguments: TrainingArguments) -> None:
-    """Accelerate's plain launcher starts one process. Asked for more, it only names their host."""
-    if arguments.world_size == 1 and os.environ.keys() >= {"ACCELERATE_USE_CPU", "MASTER_ADDR"}:
-        raise GoformerError(
-            "accelerate was asked for several processes (it set MASTER_ADDR), but started one: "
-            "launch with --multi_gpu in place of --cpu, and for CPU ranks give the recipe --use_cpu"
-        )
 
 
 def _warn_idle(names: Iterable[str]) -> None:

@@ -44,7 +44,7 @@ class RecipeTrainer(StoppingTrainer):
             recipe.collator(model, augment=True), self._seed, self.args.dataloader_num_workers > 0
         )
         # A loader reads ahead, so a collator that uses the weights waits for its step.
-        self.data_collator = _Uncollated if recipe.needs_live_model else self._collator
+        self.data_collator: Any = _Uncollated if recipe.needs_live_model else self._collator
         self._by_length: ByLength | None = None
         is_convolutional = any(isinstance(layer, torch.nn.Conv2d) for layer in model.modules())
         self._tiles = is_convolutional and self.args.device.type == "cpu"

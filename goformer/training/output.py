@@ -21,7 +21,7 @@ _STAGING = ".saving"
 _MOVING = ".saving.json"  # names our files while they move, when no config.json vouches for them
 _CONFIGS = ("config.json", "adapter_config.json")
 _WEIGHTS = r"(adapter_)?model(-\d+-of-\d+)?\.safetensors(\.index\.json)?"
-_MODEL_FILES = (
+MODEL_FILES = (
     _WEIGHTS,
     r"((adapter|generation|preprocessor|tokenizer)_)?config\.json|tokenizer\.json",
     r"README\.md",
@@ -79,7 +79,7 @@ def _own_model(folder: Path) -> list[Path]:
         return []
     version = (config if is_ours else card)["format_version"]
     check_format(folder, "checkpoint", version, FORMAT_VERSION)
-    files = [file for file in own_files(folder, _MODEL_FILES) if card or file.name != "README.md"]
+    files = [file for file in own_files(folder, MODEL_FILES) if card or file.name != "README.md"]
     return files + _carried_code(folder, config)
 
 
@@ -96,7 +96,7 @@ def _refuse_strangers(folder: Path, was_begun: bool, model: list[Path]) -> None:
     """Refuse a folder where the run would replace or delete what is not ours."""
     if was_begun or model:
         # Trainer deletes older checkpoints whole, and takes `checkpoint-100-best` for one.
-        at_risk = own_files(folder, [*_MODEL_FILES, r"job\.json", r"checkpoint-\d.*/.+"])
+        at_risk = own_files(folder, [*MODEL_FILES, r"job\.json", r"checkpoint-\d.*/.+"])
         ours = [*model, *own_files(folder, _RUN.files), *[folder / "job.json"] * was_begun]
     else:
         at_risk, ours = [*folder.iterdir()] if folder.is_dir() else [], []

@@ -8,9 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from goformer.analysis._annotation import mark_territory
-from goformer.analysis._judge import search_in_steps
 from goformer.analysis.review import ising_model
-from goformer.players import RESIGN, ModelPlayer
+from goformer.players import RESIGN
 from goformer.players.base import suggestions_of
 from goformer.players.levels import LEVELS
 from goformer.records import Game, GameTree
@@ -214,9 +213,9 @@ def routes(roster: Roster) -> APIRouter:
         game = body.read()
         with roster.borrow(body.player, body.playouts, body.level) as player:
             proceed()
-            if isinstance(player, ModelPlayer) and player.options.searches:
-                limits = player.options._effort, player.options.seconds
-                best = suggestions_of(search_in_steps(player, game, *limits, proceed), game.size)
+            if (options := player.player_options()) and options.searches:
+                result = player.analyze_in_steps(game, options.effort, options.seconds, proceed)
+                best = suggestions_of(result, game.size)
             else:
                 best = player.suggest(game)
         return list(map(asdict, best[:6]))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from goformer.analysis._judge import Judge, Proceed
 from goformer.errors import GoformerError
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
-from goformer.players import DEFAULT_PLAYER, ModelPlayer, Player, load_player
+from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game
 
 MAX_SECONDS = 20.0  # of search for one request
@@ -29,7 +30,7 @@ class Roster:
         self._locks = {name: threading.Lock() for name in names}
         # Compile now, not during the first move.
         load_player("patterns,playouts=10").suggest(Game(size=5))
-        if isinstance(first := self._players[self.judge], ModelPlayer):
+        if (first := self._players[self.judge]).own_policy():
             first.suggest(Game(size=first.board_size or 5))
 
     def describe(self) -> list[dict[str, Any]]:
@@ -39,9 +40,7 @@ class Roster:
     def borrow(self, name: str, playouts: int = 0, level: int | None = None) -> Iterator[Player]:
         """A player for one request. Models share only their weights; an engine is used in turn."""
         with self._as_named(name) as player:
-            if isinstance(player, ModelPlayer):
-                player = _limited(player, playouts, level)
-            yield player
+            yield _limited(player, playouts, level)
 
     @contextmanager
     def _judging(self, name: str | None, proceed: Proceed, depth: int = 1) -> Iterator[Judge]:
@@ -59,11 +58,11 @@ class Roster:
     def _as_named(self, name: str) -> Iterator[Player]:
         if name not in self._locks:
             raise GoformerError(f"choose a player from {', '.join(self._locks)}")
-        if not isinstance(self._players.get(name), ModelPlayer):
+        if name not in self._players or not self._players[name].player_options():
             with self._locks[name]:
                 if name not in self._players:
                     self._players[name] = load_player(name)
-                if not isinstance(self._players[name], ModelPlayer):
+                if not self._players[name].player_options():
                     yield self._players[name]
                     return
         yield self._players[name]
@@ -73,7 +72,7 @@ class Roster:
         if name in self._bundled:
             folder, kind = self._bundled[name]
             size, playouts = read_config(folder).get("board_size"), kind.page_playouts
-        is_model = player is None or isinstance(player, ModelPlayer)
+        is_model = player is None or bool(player.player_options())
         return {
             "name": name,
             "shared_name": shared_name(name),
@@ -89,8 +88,12 @@ def _bundled_players() -> dict[str, tuple[Path, ModelKind]]:
     return {name: (at, kind) for name, (at, kind) in found.items() if kind.plays and kind.offered}
 
 
-def _limited(player: ModelPlayer, playouts: int, level: int | None) -> ModelPlayer:
+def _limited(player: Player, playouts: int, level: int | None) -> Player:
+    if not (options := player.player_options()):
+        return player
+    changes: dict[str, Any] = {}
     if playouts or level:
-        player = player.with_options(playouts=playouts or None, visits=None, level=level)
-    seconds = min(player.options.seconds or MAX_SECONDS, MAX_SECONDS)
-    return player.with_options(seconds=seconds if player.options.searches else None)
+        changes = {"playouts": playouts or None, "visits": None, "level": level}
+    seconds = min(options.seconds or MAX_SECONDS, MAX_SECONDS)
+    searches = replace(options, **changes).searches
+    return player.with_options(**changes, seconds=seconds if searches else None)

@@ -1,0 +1,136 @@
+"""A player for games to learn from. It searches many at once, and keeps what it finds as labels."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self, cast
+
+import numpy as np
+
+from goformer.data.labels import Labels
+from goformer.features.lines import Lines
+from goformer.models.policy import Policy
+from goformer.players.base import Player, Turn
+from goformer.players.model_player import ModelPlayer, Thought
+from goformer.players.options import PlayerOptions
+from goformer.records import Game
+from goformer.rules import to_vertex
+from goformer.search import Evaluation, Judgement
+from goformer.search.endgame import is_wide_open
+from goformer.search.forest import Root, search_together
+
+_MOST_NODES = 2**23  # times moves, in all the trees: 64 MB
+_SETTLED = 0.93  # mean ownership, from which little is left to learn
+_FULL_SHARE, _SMALL_SEARCH = 0.25, 1 / 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelfPlay:
+    """How a `SelfPlayer` searches.
+
+    Attributes:
+        visits: of a full search. Only a quarter of the moves get one in a settled position, and
+            with `noise` in any position. The others get a sixth as many, and no label.
+        to_the_end: play until all dead stones are captured, so that no judge is needed. Such games
+            must be counted by area.
+    """
+
+    visits: int
+    root: Root = "gumbel"
+    to_the_end: bool = False
+
+
+class _Note(NamedTuple):
+    count: int  # of moves played
+    policy: np.ndarray | None  # if the search was a full one
+    seen: Judgement
+
+
+class SelfPlayer(ModelPlayer):
+    def __init__(self, policy: Policy, settings: SelfPlay) -> None:
+        super().__init__(policy, PlayerOptions())
+        self.settings, self.notes = settings, list[_Note]()
+
+    @property
+    def games_at_once(self) -> int:  # type: ignore[override]
+        fitting = _MOST_NODES // (self.settings.visits * 19 * 19)
+        return max(1, min(fitting, 4 * self.policy.games_at_once - 3))
+
+    def for_game(self, seed: int) -> Self:
+        player = copy.copy(self)
+        player.reset(seed)
+        player.notes = []
+        return player
+
+    def dead_stones(self, game: Game) -> list[int]:
+        return [] if self.settings.to_the_end else super().dead_stones(game)
+
+    def choose_together(self, turns: Sequence[Turn]) -> list[str]:
+        settings, games = self.settings, [self._accepted(turn.game) for turn in turns]
+        players = [cast(SelfPlayer, turn.player) for turn in turns]
+        legal = np.array([turn.board.legal_mask(suicide=False) for turn in turns])
+        if not settings.to_the_end:
+            legal[:, -1] = [not is_wide_open(turn.board) for turn in turns]
+        is_full = np.array([player._rng.random() < _FULL_SHARE for player in players])
+
+        def visits(first: Evaluation) -> np.ndarray:
+            if settings.root == "gumbel":
+                owners = (
+                    np.zeros((len(games), 1, 1)) if first.ownership is None else first.ownership
+                )
+                is_full[abs(owners).mean(axis=(1, 2)) < _SETTLED] = True
+            return np.where(
+                is_full, settings.visits, max(round(_SMALL_SEARCH * settings.visits), 2)
+            )
+
+        found = search_together(
+            self._evaluate_lines,
+            games,
+            legal,
+            visits,
+            [player._rng for player in players],
+            most_visits=settings.visits,
+            root=settings.root,
+            to_the_end=settings.to_the_end,
+        )
+        moves = []
+        for n, (player, turn) in enumerate(zip(players, turns, strict=True)):
+            policy, seen = found.improved.probabilities[n], found.improved.judgement(n)
+            player.notes.append(_Note(len(turn.game.moves), policy if is_full[n] else None, seen))
+            if settings.to_the_end:
+                moves.append(to_vertex(int(found.moves[n]), turn.game.size))
+            else:
+                chances = policy + (np.arange(len(policy)) == found.moves[n])
+                moves.append(player._decide(turn, Thought(chances / 2, None, seen.ownership)))
+        return moves
+
+    def _evaluate_lines(self, lines: Lines) -> Evaluation:
+        return (
+            self._heads.evaluate_lines(lines) if self._heads else self._evaluate(lines.positions())
+        )
+
+
+def labels_of(game: Game, sides: Sequence[Player], hindsight: float = 0.0) -> Labels | None:
+    """What the searches of a counted `game` found, if its players made any.
+
+    Args:
+        hindsight: the share of each judgement that is taken from the next move's, and so in the
+            end from the count. This is λ of temporal-difference learning.
+    """
+    notes = [note for side in sides if isinstance(side, SelfPlayer) for note in side.notes]
+    notes = sorted((n for n in notes if n.count < len(game.moves)), key=lambda note: note.count)
+    if game.margin is None or game.ownership is None:
+        return None
+    later = np.array([(1 + np.sign(game.margin)) / 2, game.margin, *game.ownership])
+    kept = []
+    for count, policy, seen in reversed(notes):
+        owners = later[2:] if seen.ownership is None else seen.ownership.ravel()
+        own = np.concatenate([[seen.black_win_rate, seen.black_lead], owners])
+        later = own + hindsight * (later - own)
+        if policy is not None:
+            kept.append((count, policy, later))
+    if not kept:
+        return None
+    counts, policies, judged = map(np.array, zip(*reversed(kept), strict=True))
+    ownership = judged[:, 2:].reshape(-1, game.size, game.size)
+    return Labels(counts.tolist(), policies, judged[:, 0], judged[:, 1], ownership)
