@@ -8,7 +8,7 @@ import torch
 from transformers import PreTrainedModel
 
 from goformer.models.recipe import Recipe
-from goformer.models.tiling import TiledConvolutions
+from goformer.runtime.tiling import TiledConvolutions
 from goformer.training.muon import Muon
 
 

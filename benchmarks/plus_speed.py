@@ -9,7 +9,7 @@ import torch
 from common import parser
 
 from goformer import DarkforestPlusFeatureExtractor, Game, load_model
-from goformer.models.tiling import TiledConvolutions
+from goformer.runtime.tiling import TiledConvolutions
 
 BATCH = 96
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from goformer import Board, Game, Move, Policy
-from goformer.players.policy import bundled_playouts
+from goformer.models.patterns.policy import bundled_playouts
 from goformer.rules import Rules, handicap_points, pass_index
 from goformer.rules.handicap import max_handicap
 

@@ -9,10 +9,10 @@ import torch
 from common import parser
 
 from goformer import Game, load_games, predict_territory
-from goformer.analysis.ising_territory import territory_model
 from goformer.data_scripts.katago import KataGo
 from goformer.models.ising import position_at
 from goformer.players import load_playout_policy
+from goformer.review.ising_territory import territory_model
 
 
 def report(name: str, predict: Callable[[Game], np.ndarray], games: list[Game]) -> None:

@@ -16,7 +16,7 @@ from goformer._support.commands import command_line
 from goformer._support.files import StrPath
 from goformer._support.workers import available_cores, ordered_map
 from goformer.data.schema import COLUMNS, GAME_COLUMNS, SCHEMA, arrow_row, from_row
-from goformer.data_scripts._columns import with_extra_columns
+from goformer.data_scripts.columns import with_extra_columns
 from goformer.data_scripts.filters import GameFilter
 from goformer.data_scripts.sources import Item, inherited_columns, inherited_credits, items
 from goformer.data_scripts.writer import BuildReport, open_writer

@@ -17,7 +17,7 @@ from goformer.errors import EngineError
 from goformer.players import Player, Suggestion
 from goformer.records.game import Game
 from goformer.rules import to_index, to_vertex
-from goformer.rules.katago import to_katago
+from goformer.rules.rule_sets import to_katago
 from goformer.rules.scoring import dead_stones
 
 _SMALL_NETWORK = "etc/conda/test-files/katago/*/cpp/tests/models/g170-b6c96-*.bin.gz"

@@ -24,7 +24,7 @@ from goformer.data import load_games
 from goformer.data.labels import LABEL_MEANINGS
 from goformer.data.loading import dataset_folder, is_dataset, read_tables
 from goformer.data.schema import rules_name
-from goformer.data_scripts._columns import with_extra_columns_by_id
+from goformer.data_scripts.columns import with_extra_columns_by_id
 from goformer.data_scripts.playing import Engine, Games, rows_of
 from goformer.data_scripts.sources import inherited_columns, inherited_credits
 from goformer.data_scripts.writer import BuildReport, DatasetWriter, open_writer

@@ -14,7 +14,7 @@ from goformer._support.own_files import remove_if_empty
 from goformer.data.identity import game_files, games_identity
 from goformer.data.loading import card_metadata, has_card
 from goformer.data.schema import FORMAT_VERSION
-from goformer.data_scripts._placing import DATASET_FILES, check_output
+from goformer.data_scripts.placing import DATASET_FILES, check_output
 from goformer.data_scripts.sources import input_files
 from goformer.errors import GoformerError
 

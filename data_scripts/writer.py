@@ -20,15 +20,15 @@ from goformer._support.files import StrPath, read_json, replacing, write_json, w
 from goformer._support.jobs import Job, files_digest
 from goformer._support.own_files import own_files, remove_own
 from goformer.data.schema import SCHEMA, SPLITS, split_of
-from goformer.data_scripts._columns import (
+from goformer.data_scripts.columns import (
     POSITIONS,
     Supplements,
     conformed,
     filled_columns,
     widened,
 )
-from goformer.data_scripts._placing import DATASET_FILES, SHARDS, put_in_place
 from goformer.data_scripts.packing import pack_split
+from goformer.data_scripts.placing import DATASET_FILES, SHARDS, put_in_place
 from goformer.data_scripts.workspace import COMMITTED, FINISHED, SUPPLEMENTS, claimed_workspace
 from goformer.errors import DatasetError
 from goformer.hub.dataset_card import dataset_card

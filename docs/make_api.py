@@ -17,13 +17,13 @@ Each name is imported from `goformer`, unless its module is shown. `help(NAME)` 
 the details. `python docs/make_api.py` writes this page from the docstrings.
 """
 _SECTIONS = {
-    "Boards and records": ("rules", "records"),
+    "Boards and records": ("rules", "records", "drawing"),
     "Datasets": ("data", "data_scripts"),
     "Players": ("players", "search", "testing"),
-    "Analysis": ("analysis",),
+    "Reviews and counts": ("review",),
     "Evaluation": ("evaluation",),
-    "Training and the Hub": ("training", "hub"),
-    "Models": ("_checkpoints", "models", "ising", "tokenizer"),
+    "Training and the Hub": ("training", "improving", "hub", "_support"),
+    "Models": ("bundled", "models", "ising", "tokenizer"),
     "Errors": ("errors",),
 }
 
@@ -71,6 +71,7 @@ def entries(name: str, thing: Any) -> Iterator[str]:
 
 def render() -> str:
     public = {name: getattr(goformer, name) for name in goformer.__all__}
+    public = {name: thing for name, thing in public.items() if not inspect.ismodule(thing)}
     public |= {f"goformer.testing.{name}": getattr(testing, name) for name in testing.__all__}
     titles = {folder: title for title, folders in _SECTIONS.items() for folder in folders}
     sections = defaultdict(list)

@@ -14,7 +14,6 @@ from helpers import DEMO_GAMES, MADE, ROOT, run
 from huggingface_hub import ModelCard
 
 import goformer
-from goformer._moved import MOVED
 from goformer.models import registry
 
 BESIDE = ("ising", "tokenizer", "data_scripts")
@@ -46,20 +45,12 @@ assert not {{"torch", "transformers"}} & sys.modules.keys()
 
 
 def test_every_public_name_resolves():
-    assert all(getattr(goformer, name).__name__ == name for name in goformer.__all__)
+    assert all(getattr(goformer, name).__name__.endswith(name) for name in goformer.__all__)
 
 
 def test_the_api_reference_is_current():
     script = runpy.run_path(str(ROOT / "docs/make_api.py"))
     assert script["PAGE"].read_text("utf-8") == script["render"](), "run docs/make_api.py"
-
-
-@pytest.mark.parametrize("old", MOVED)
-def test_a_moved_module_is_itself_under_its_old_name(old):
-    package, _, name = old.rpartition(".")
-    module = importlib.import_module(old)
-    assert module.__name__ == module.__spec__.name == MOVED[old]
-    assert getattr(sys.modules[package], name) is module is sys.modules[MOVED[old]]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from goformer.cli import (
     review,
     territory,
 )
-from goformer.cli._output import complain
+from goformer.cli.output import complain
 from goformer.errors import GoformerError
 
 app = typer.Typer(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from goformer.cli._output import (
+from goformer.cli.output import (
     PLAYER_HELP,
     Json,
     Output,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from goformer.cli._output import Overwrite, PgnSize, complain
+from goformer.cli.output import Overwrite, PgnSize, complain
 from goformer.errors import RecordError
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from goformer.cli._output import (
+from goformer.cli.judge import print_ownership
+from goformer.cli.output import (
     Json,
     Komi,
     PgnSize,
@@ -17,12 +18,11 @@ from goformer.cli._output import (
     print_table,
     read_position,
 )
-from goformer.cli.judge import print_ownership
 from goformer.errors import GoformerError
 
 if TYPE_CHECKING:
-    from goformer.analysis.counting import CountedGame
     from goformer.records import Game
+    from goformer.review.counting import CountedGame
 
 _CHAINS_NAMED = 5
 
@@ -48,9 +48,9 @@ def count(
     """Count finished games under their own rules."""
     from tqdm.auto import tqdm
 
-    from goformer.analysis.counting import count_game
     from goformer.players import DEFAULT_PLAYER, load_player
     from goformer.records import read_games
+    from goformer.review.counting import count_game
 
     rejected: list[str] = []
     if file and text is None:

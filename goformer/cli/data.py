@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from goformer._support.ranks import is_first_rank, with_all_ranks
-from goformer.cli._output import (
+from goformer.cli.output import (
     Json,
     Output,
     Overwrite,

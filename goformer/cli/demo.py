@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Option
 
-from goformer.cli._output import Json, print_board, print_json
+from goformer.cli.output import Json, print_board, print_json
 
 
 def demo(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from goformer.cli._output import PlayerName, RulesName
+from goformer.cli.output import PlayerName, RulesName
 
 
 def gtp(

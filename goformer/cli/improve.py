@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from goformer._support.ranks import is_first_rank
-from goformer.cli._output import Json, Overwrite, print_json, print_table
+from goformer.cli.output import Json, Overwrite, print_json, print_table
 
 
 def _flag(name: str, help: str, **more: Any) -> Any:

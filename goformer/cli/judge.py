@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from goformer.cli._output import (
+from goformer.cli.output import (
     Json,
     Komi,
     MoveNumber,
@@ -53,7 +53,7 @@ def judge(
 
     game = read_position(file, text, move, size).under(rules, komi)
     if output:
-        from goformer.analysis import pictures
+        from goformer.review import pictures
 
         pictures.check_picture(output, overwrite)
     with load_player(player) as loaded:

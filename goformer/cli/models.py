@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from goformer._support.ranks import is_first_rank
-from goformer.cli._output import Json, ModelName, Output, Overwrite, print_figures, print_json
+from goformer.cli.output import Json, ModelName, Output, Overwrite, print_figures, print_json
 
 
 def train(
@@ -53,7 +53,7 @@ def evaluate(
 
 def shapes(model: ModelName, output: Output, overwrite: Overwrite = False) -> None:
     """Draw the best and the worst 3×3 shapes of a patterns model."""
-    from goformer.analysis.pictures import save_shapes_picture
+    from goformer.review.pictures import save_shapes_picture
 
     save_shapes_picture(model, output, overwrite=overwrite)
 

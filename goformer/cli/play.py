@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from goformer.cli._output import (
+from goformer.cli.output import (
     Json,
     JudgeName,
     Komi,
@@ -20,7 +20,6 @@ from goformer.cli._output import (
     print_table,
     read_position,
 )
-from goformer.cli.review import review as review
 
 
 def suggest(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from goformer.cli._output import (
+from goformer.cli.output import (
     Json,
     Overwrite,
     PgnSize,
@@ -23,8 +23,8 @@ from goformer.cli._output import (
 from goformer.errors import GoformerError, IllegalMoveError, RecordError
 
 if TYPE_CHECKING:
-    from goformer.analysis.findings import Review
     from goformer.records import GameTree
+    from goformer.review.findings import Review
 
 JudgeName = Annotated[
     str | None,
@@ -59,8 +59,8 @@ def review(
     """Find where games were lost: the lead at each move, the mistakes, and better moves."""
     from tqdm.auto import tqdm
 
-    from goformer.analysis.review_job import ReviewJob
     from goformer.records import read_trees
+    from goformer.review.job import ReviewJob
 
     target, is_folder = Path(output), _is_folder(output, file)
     options: dict[str, Any] = {"advisers": adviser or [], "judge": judge, "playouts": playouts}
@@ -154,7 +154,7 @@ def _report(found: "Review") -> dict[str, Any]:
 
 
 def _print(found: "Review") -> None:
-    from goformer.analysis._annotation import describe, terms_in_words
+    from goformer.review.annotation import describe, terms_in_words
 
     game, mistakes, summary = found.game, found.mistakes, found.summary
     names = f"{game.black or 'Black'} against {game.white or 'White'}"

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from goformer._support.files import refuse_existing
-from goformer.cli._output import (
+from goformer.cli.judge import print_ownership
+from goformer.cli.output import (
     Json,
     JudgeName,
     Komi,
@@ -21,7 +22,6 @@ from goformer.cli._output import (
     print_json,
     read_position,
 )
-from goformer.cli.judge import print_ownership
 
 
 def territory(
@@ -45,10 +45,10 @@ def territory(
     """Predict who will own each point, and the score."""
     game = read_position(file, text, move, size).under(rules, komi)
 
-    from goformer.analysis.territory import predict_territory
+    from goformer.review.territory import predict_territory
 
     if output:
-        from goformer.analysis import pictures
+        from goformer.review import pictures
 
         refuse_existing(output, overwrite, inputs=[file])
         pictures.check_picture(output, overwrite, animated=True)

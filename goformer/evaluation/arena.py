@@ -19,15 +19,15 @@ from goformer._support.journal import Journal
 from goformer._support.naming import shared_name
 from goformer.data.schema import rules_name
 from goformer.errors import EngineError, GoformerError
-from goformer.evaluation import _boards
-from goformer.evaluation._entrants import Entrant, identity_of, is_text, names_of
+from goformer.evaluation import seating
+from goformer.evaluation.entrants import Entrant, identity_of, is_text, names_of
 from goformer.evaluation.results import MATCH, TournamentResult, journal_of, load_results
-from goformer.models.devices import gpu_count
 from goformer.players.together import random_opening
 from goformer.players.workers import default_workers
 from goformer.records import Game
 from goformer.rules import Color, Rules
 from goformer.rules.coordinates import check_size
+from goformer.runtime.devices import gpu_count
 
 _ATTEMPTS = 3
 _MOST_AT_ONCE = 32  # a kill loses the games that are under way
@@ -113,9 +113,9 @@ def run_tournament(
     all_text = len(texts) == len(players)
     workers = min(workers or (default_workers(texts) if all_text else 1), len(fixtures))
     if workers > 1 or (all_text and not gpu_count()):
-        boards = _boards.in_workers(players, size, timeout, workers)
+        boards = seating.in_workers(players, size, timeout, workers)
     else:
-        boards = _boards.here(players, size, timeout)
+        boards = seating.here(players, size, timeout)
     # The players are loaded and checked before anything is written.
     with boards as opened, tempfile.TemporaryDirectory() as scratch:
         folder = Path(output or scratch)
@@ -134,7 +134,7 @@ def _numbered(names: list[str]) -> list[str]:
 
 
 def _play_all(
-    boards: _boards.Boards,
+    boards: seating.Boards,
     workers: int,
     fixtures: list[_Fixture],
     names: list[str],
@@ -149,7 +149,7 @@ def _play_all(
             failures[earlier["game"]] = earlier.get("attempt", failures[earlier["game"]] + 1)
     attempts: Counter[str] = Counter()
     todo = [fixture for fixture in reversed(fixtures) if fixture.name not in finished]
-    running: dict[Future[list[_boards.Outcome]], list[_Fixture]] = {}
+    running: dict[Future[list[seating.Outcome]], list[_Fixture]] = {}
     at_once = max(1, min(boards.games_at_once, _MOST_AT_ONCE, len(todo) // workers))
     done = len(fixtures) - len(todo)
     with tqdm(

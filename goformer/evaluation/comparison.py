@@ -25,8 +25,8 @@ from goformer.data import load_games
 from goformer.data.identity import games_identity
 from goformer.data.loading import is_dataset
 from goformer.errors import DatasetError, GoformerError
-from goformer.evaluation._entrants import Entrant, identity_of, names_of, opened
 from goformer.evaluation.arena import run_match
+from goformer.evaluation.entrants import Entrant, identity_of, names_of, opened
 from goformer.evaluation.held_out import evaluate
 from goformer.evaluation.ratings import elo_ratings
 from goformer.evaluation.results import MATCH, Score, load_results

@@ -17,8 +17,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from goformer._support.jit import compiled
-from goformer.features import _katago_planes
-from goformer.features.darkforest._chains import CHAIN_PLANES, MAX_LISTED, fill_chain_planes
+from goformer.features import katago_kernel
+from goformer.features.darkforest.chains import CHAIN_PLANES, MAX_LISTED, fill_chain_planes
 from goformer.features.katago import katago_batch
 from goformer.features.lines import Lines
 from goformer.features.replay import Arrays
@@ -28,7 +28,7 @@ from goformer.rules.kernel import CELLS, EMPTY, PASS, POSITION, cell_of, play_on
 
 _KATAGO_PLANES = np.array([*range(7), *range(9, 16), 17, 18, 19])
 _CHAIN_PLANES = np.array([1, 2, 3, *range(6, CHAIN_PLANES)])
-_SETTINGS = [_katago_planes.KOMI, 0, 1, 7, 8, 9, 14, 18]
+_SETTINGS = [katago_kernel.KOMI, 0, 1, 7, 8, 9, 14, 18]
 
 
 def plus_inputs(game: Game, counts: Sequence[int]) -> Arrays:

@@ -24,7 +24,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from goformer.features._katago_planes import NUM_PLANES, NUM_SETTINGS, fill_inputs, new_desk
+from goformer.features.katago_kernel import NUM_PLANES, NUM_SETTINGS, fill_inputs, new_desk
 from goformer.features.lines import Lines
 from goformer.features.replay import Arrays
 from goformer.records import Game

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TextIO
 
 from goformer.errors import GoformerError
-from goformer.gtp._commands import Engine
+from goformer.gtp.commands import Engine
 from goformer.gtp.protocol import CommandError, Connection
 from goformer.players import Player
 from goformer.records import Game

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 
 from goformer.data.schema import COLUMNS, FORMAT_VERSION, SCHEMA, extra_columns
-from goformer.hub._markdown import document, fenced, plain, table
+from goformer.hub.markdown import document, fenced, plain, table
 
 
 def dataset_card(

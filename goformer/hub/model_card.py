@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from goformer._checkpoints import FORMAT_VERSION, bundled_models, card_of, checkpoint
 from goformer._support.hub import parse_hub_id
 from goformer._support.naming import shared_name
+from goformer.bundled import FORMAT_VERSION, bundled_models, card_of, checkpoint
 from goformer.data.loading import card_metadata
-from goformer.hub._markdown import document, fenced, plain, table
+from goformer.hub.markdown import document, fenced, plain, table
 from goformer.models.adapters import adapter_base, is_adapter
 from goformer.models.judging import JudgingKind
 from goformer.models.locating import locate
@@ -44,7 +44,7 @@ def inherited_credits(model: str | None) -> list[str]:
         return []
     folder, kind = locate(model)
     if folder.is_file():
-        return list(kind.file_terms(folder).credits)
+        return list(kind.attribution(folder).credits)
     if is_adapter(folder):
         return inherited_credits(adapter_base(folder))
     is_bundled = folder.name in bundled_models() and folder.samefile(checkpoint(folder.name))

@@ -7,11 +7,11 @@ from typing import Any
 from transformers import AutoModel, AutoModelForCausalLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from goformer._checkpoints import checkpoint
-from goformer.analysis.territory import predict_territory
+from goformer.bundled import checkpoint
 from goformer.models.loading import register_models
 from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game, parse_games
+from goformer.review.territory import predict_territory
 
 
 class _GoPipeline(Pipeline):

@@ -6,14 +6,14 @@ import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 
-from goformer._checkpoints import bundled_models, card_of, checkpoint
 from goformer._support.commands import command_line
 from goformer._support.files import StrPath, refuse_existing, replacing
 from goformer._support.hub import hub_errors
 from goformer._support.naming import shared_name
+from goformer.bundled import bundled_models, card_of, checkpoint
 from goformer.data.loading import dataset_folder, is_dataset
 from goformer.errors import GoformerError
-from goformer.hub._markdown import renamed
+from goformer.hub.markdown import renamed
 from goformer.models.adapters import is_adapter
 from goformer.models.locating import locate
 
@@ -66,7 +66,7 @@ def export_model(model: StrPath, output: StrPath) -> Path:
             shutil.copyfile(card_of(source.name), staging / "README.md")
         if source.is_file() or is_adapter(source):  # peft's card describes what this no longer is
             command = command_line(["export", model, "-o", output], {})
-            license = kind.file_terms(source).license if source.is_file() else "unknown"
+            license = kind.attribution(source).license if source.is_file() else "unknown"
             credits = inherited_credits(str(source))
             card = model_card(loaded, output.name, command, None, credits, {}, license)
             (staging / "README.md").write_text(card, encoding="utf-8")

@@ -38,12 +38,12 @@ from goformer.improving import report, steps
 from goformer.improving.rounds import CURVE, RUN, Round, RunFolder
 from goformer.improving.settings import Settings
 from goformer.improving.steps import Seat
-from goformer.models.devices import gpu_count
 from goformer.models.identity import model_identity, stored_identity
 from goformer.models.loading import load_model, register_models
 from goformer.models.registry import get_kind
 from goformer.players.identity import player_identity
 from goformer.records import Game
+from goformer.runtime.devices import gpu_count
 from goformer.search.forest import Root
 
 _ROUNDS = 10

@@ -14,7 +14,7 @@ from goformer._support.jobs import JobKind
 from goformer._support.journal import Journal
 from goformer._support.own_files import remove_own
 from goformer.data.loading import is_dataset
-from goformer.data_scripts._placing import DATASET_FILES
+from goformer.data_scripts.placing import DATASET_FILES
 from goformer.data_scripts.workspace import WORKSPACE_FILES
 from goformer.models.identity import stored_identity
 from goformer.training import output

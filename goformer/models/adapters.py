@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from wrapt import register_post_import_hook
 
-from goformer._checkpoints import bundled_models
+from goformer.bundled import bundled_models
 from goformer.errors import ModelError, first_line
 
 if TYPE_CHECKING:

@@ -9,27 +9,26 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from goformer._checkpoints import read_config
+from goformer.bundled import read_config
 from goformer.errors import ModelError
 from goformer.features.lines import Lines
 from goformer.features.replay import joined
 from goformer.models.kind import ModelKind
 from goformer.models.policy import Policy
-from goformer.models.runtime import (
+from goformer.records import Game
+from goformer.runtime.networks import (
     Arrays,
     OnnxNetwork,
     Precision,
     Runner,
     is_cpu,
-    load_for_torch,
     softmax,
     torch_runner,
 )
-from goformer.records import Game
-from goformer.search.evaluation import Evaluation
+from goformer.search.judgement import Evaluation
 
 if TYPE_CHECKING:
-    from goformer.models.distilling import JudgingExtractor
+    from goformer.models.common.distilling import JudgingExtractor
 
 _POINTS_AT_ONCE = 3000  # on a CPU, more would no longer fit its cache
 
@@ -95,6 +94,12 @@ class _NetworkPolicy(_MovesPolicy, JudgingPolicy):
             signs * found["lead"],
             signs[:, None, None] * found["ownership"],
         )
+
+
+def load_for_torch(path: Path) -> Any:
+    from goformer.models.loading import load_model  # which imports torch
+
+    return load_model(path)
 
 
 def _checked_lines(games: Sequence[Game]) -> Lines:

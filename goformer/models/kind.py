@@ -22,7 +22,7 @@ player = load_player({name})
 print(player.suggest(Game(size={size}).play("{move}"))[:3])"""
 
 
-class Terms(NamedTuple):
+class Attribution(NamedTuple):
     """Whose a network is, for a card."""
 
     credits: tuple[str, ...] = ()
@@ -93,9 +93,9 @@ class ModelKind(ABC):
         """Whether the content of a file, whatever its name, is for `read_file`."""
         return False
 
-    def file_terms(self, file: Path) -> Terms:
+    def attribution(self, file: Path) -> Attribution:
         """The credits and licence that go with the model in a file."""
-        return Terms()
+        return Attribution()
 
     def read_file(self, file: Path) -> "PreTrainedModel":
         """The model in a file that has one of `file_suffixes`, or that `knows_file`."""

@@ -1,7 +1,6 @@
 """Loading any of the package's models by name."""
 
 import os
-from typing import Any
 
 from transformers import PreTrainedModel
 
@@ -18,12 +17,6 @@ def register_models() -> None:
     """Make every kind known to the Auto classes."""
     for kind in all_kinds():
         register_once(kind)
-
-
-def __getattr__(name: str) -> Any:
-    if name == "OWN_MODELS":  # late, since a kind may be registered at any time
-        return tuple(kind.model_class() for kind in all_kinds())
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedModel:

@@ -4,9 +4,9 @@ import os
 import warnings
 from pathlib import Path
 
-from goformer._checkpoints import FORMAT_VERSION, bundled_models, checkpoint, read_config
 from goformer._support.files import StrPath
 from goformer._support.hub import hub_errors, parse_hub_id
+from goformer.bundled import FORMAT_VERSION, bundled_models, checkpoint, read_config
 from goformer.errors import ModelError
 from goformer.models.adapters import ADAPTER_CONFIG, adapter_base, is_adapter
 from goformer.models.kind import ModelKind

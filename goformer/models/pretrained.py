@@ -12,7 +12,7 @@ from transformers import PreTrainedModel
 
 from goformer._support.files import StrPath
 from goformer.errors import ModelError, first_line
-from goformer.models.devices import choose_device
+from goformer.runtime.devices import choose_device
 
 
 def read_folder(model: StrPath, folder: Path, auto: Any) -> tuple[PreTrainedModel, list[str]]:

@@ -1,12 +1,13 @@
 """One `Player` interface for a policy, a search and an outside GTP engine."""
 
 from goformer.models.judging import JudgingPolicy
+from goformer.models.patterns.policy import load_playout_policy
+from goformer.models.policy import Policy
 from goformer.players.base import DEFAULT_PLAYER, RESIGN, Player, Suggestion
 from goformer.players.gtp_player import GtpPlayer
 from goformer.players.loading import load_player, load_policy
 from goformer.players.model_player import ModelPlayer
 from goformer.players.options import PlayerOptions
-from goformer.players.policy import Policy, load_playout_policy
 from goformer.search import Evaluation, Judgement
 
 __all__ = [

@@ -17,7 +17,7 @@ from goformer.records import Game
 from goformer.rules import Board, pass_index, to_index, to_vertex
 from goformer.search import SearchResult, TreeSearch
 from goformer.search.endgame import find_dead_stones
-from goformer.search.evaluation import Evaluation, Evaluator, Judgement, judge_by_playouts
+from goformer.search.judgement import Evaluation, Evaluator, Judgement, judge_by_playouts
 from goformer.search.results import Watcher
 
 RESIGN = "resign"

@@ -14,7 +14,7 @@ from goformer.rules import Board, Color, Count, Move, pass_index
 from goformer.rules.scoring import dead_stones as lost_by_ownership
 from goformer.rules.scoring import label_regions
 from goformer.search.endgame import playable_moves, read_endgame
-from goformer.search.evaluation import Evaluator
+from goformer.search.judgement import Evaluator
 from goformer.search.settling import Fates, endings
 
 _LATE = 0.7  # games are seldom over before this many moves for each point of the board

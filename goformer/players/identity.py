@@ -12,7 +12,7 @@ from pathlib import Path
 from goformer._support.files import StrPath
 from goformer._support.jobs import digest, files_digest
 from goformer.models.identity import model_identity, stored_identity
-from goformer.players import _own_code
+from goformer.players import own_code
 from goformer.players.gtp_player import GtpPlayer
 from goformer.players.loading import parse_player
 
@@ -34,7 +34,7 @@ def player_identity(player: StrPath) -> str:
     if not isinstance(player, str):
         return model_identity(player)
     head, *written = text.split(",")
-    if text.startswith(_own_code.PREFIX):
+    if text.startswith(own_code.PREFIX):
         options = dict(word.strip().partition("=")[::2] for word in written)
         named = {name: _option(name, value) for name, value in options.items()}
         return digest([_code(head.strip()), named])
@@ -65,8 +65,8 @@ def engine_identity(engine: GtpPlayer) -> str:
 
 
 def _code(text: str) -> list[str]:
-    source, name = _own_code.split(text)
-    with _own_code.blaming(text):
+    source, name = own_code.split(text)
+    with own_code.blaming(text):
         files = _source_files(source, name)
         weights = [stored_identity(path) for file in files for path in _named_weights(file)]
     return [name, files_digest(files), *weights]
@@ -74,11 +74,11 @@ def _code(text: str) -> list[str]:
 
 def _source_files(source: str, name: str) -> list[Path]:
     """A package's files; or a file, and those beside it that it imports."""
-    file = _own_code.file_of(source)
+    file = own_code.file_of(source)
     if file is None:
         spec = find_spec(source.partition(".")[0])
         if spec is None:
-            raise _own_code.no_module(source, name)
+            raise own_code.no_module(source, name)
         if folders := spec.submodule_search_locations:
             return [each for folder in folders for each in sorted(Path(folder).rglob("*.py"))]
         if not (spec.origin or "").endswith(".py"):

@@ -11,12 +11,13 @@ from goformer.models.adapters import is_adapter
 from goformer.models.identity import model_identity
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
+from goformer.models.patterns.policy import PatternPolicy, bundled_playouts, load_playout_policy
+from goformer.models.policy import Policy
 from goformer.models.registry import all_kinds, kind_of_type
-from goformer.players import _own_code
+from goformer.players import own_code
 from goformer.players.base import Player
 from goformer.players.gtp_player import GtpPlayer
 from goformer.players.model_player import ModelPlayer, PlayerOptions
-from goformer.players.policy import PatternPolicy, Policy, bundled_playouts, load_playout_policy
 from goformer.search import PlayoutPolicy
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def load_player(player: "StrPath | Player | Policy | PreTrainedModel", **options
     """
     if isinstance(player, str) and player.startswith("gtp:"):
         return GtpPlayer(player.removeprefix("gtp:"), **options)
-    if isinstance(player, str) and player.startswith(_own_code.PREFIX):
+    if isinstance(player, str) and player.startswith(own_code.PREFIX):
         player, options = _own_object(player, options)
     elif isinstance(player, str):
         player, written = parse_player(player)
@@ -65,15 +66,15 @@ def load_player(player: "StrPath | Player | Policy | PreTrainedModel", **options
 
 def _own_object(text: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """What `py:...` names, made with the options that it takes; and the other options."""
-    found = _own_code.find(text.split(",")[0].strip())
+    found = own_code.find(text.split(",")[0].strip())
     is_maker = isinstance(found, type) or inspect.isfunction(found)
-    types = _own_code.parameter_types(found) if is_maker else {}
+    types = own_code.parameter_types(found) if is_maker else {}
     options = _parse(text, _SHARED | types)[1] | given
     own = {name: options.pop(name) for name in options.keys() & types.keys()}
     if unknown := options.keys() - _SHARED.keys():
         takes = ", ".join(types) or "none"
         raise GoformerError(f"{text}: {min(unknown)} is not an option; of its own it takes {takes}")
-    with _own_code.blaming(text):
+    with own_code.blaming(text):
         made = found(**own) if is_maker else found
     if not isinstance(made, Player | Policy):
         raise GoformerError(f"{text} gives a {type(made).__name__}, not a Player or a Policy")
@@ -82,7 +83,7 @@ def _own_object(text: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
 
 def is_bare_model(text: str) -> bool:
     """Whether a PLAYER is a MODEL and no more."""
-    is_other = text == "random" or text.startswith(("gtp:", _own_code.PREFIX)) or "," in text
+    is_other = text == "random" or text.startswith(("gtp:", own_code.PREFIX)) or "," in text
     return os.path.exists(text) or not is_other
 
 
@@ -139,12 +140,6 @@ def load_policy(
 
 def _playing_kinds() -> tuple[str, ...]:
     return tuple(kind.name for kind in all_kinds() if kind.plays)
-
-
-def __getattr__(name: str) -> Any:
-    if name == "PLAYING_KINDS":  # late, since a kind may be registered at any time
-        return _playing_kinds()
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def _refuse_unknown(options: dict[str, Any]) -> None:

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from goformer.models.judging import JudgingPolicy
+from goformer.models.patterns.policy import PatternPolicy, bundled_playouts
+from goformer.models.policy import Policy
 from goformer.players import ending
 from goformer.players.base import JUDGING_PLAYOUTS, RESIGN, Player, Suggestion, Turn, suggestions_of
 from goformer.players.levels import LEVELS
 from goformer.players.options import PlayerOptions
-from goformer.players.policy import PatternPolicy, Policy, bundled_playouts
 from goformer.records import Game
 from goformer.rules import Board, to_vertex
 from goformer.search import PlayoutPolicy, SearchResult, TreeSearch
-from goformer.search.evaluation import Evaluation, Evaluator, Judgement, judge_by_playouts
+from goformer.search.judgement import Evaluation, Evaluator, Judgement, judge_by_playouts
 from goformer.search.puct import Ban, PuctSearch
 from goformer.search.results import Watcher
 from goformer.search.settling import Fates

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from goformer._support.files import StrPath
 from goformer._support.workers import available_cores
-from goformer.models.devices import gpu_count
 from goformer.players.loading import load_player
+from goformer.runtime.devices import gpu_count
 
 
 def default_workers(players: Iterable[StrPath]) -> int:

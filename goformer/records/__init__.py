@@ -1,7 +1,7 @@
 """`Game` and `GameTree`, and SGF, PGN, GIB, NGF and UGF in and out."""
 
-from goformer.records._parsing import Rejection
 from goformer.records.game import Game
+from goformer.records.parsing import Rejection
 from goformer.records.reading import parse_games, read_games, read_trees
 from goformer.records.tree import GameTree, Node
 

@@ -186,7 +186,7 @@ def _tar_members(stream: IO[bytes]) -> Members:
 
 
 def _seven_zip_members(stream: IO[bytes]) -> Members:
-    from goformer.records._seven_zip import members
+    from goformer.records.seven_zip import members
 
     for name, size, data in members(stream, is_wanted):
         yield name, partial(_in_memory, io.BytesIO(data), size)

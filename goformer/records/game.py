@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from goformer.records import _parsing, sgf_writer
+from goformer.records import parsing, sgf_writer
 from goformer.records._base_game import TEXT_FIELDS, BaseGame, is_player
-from goformer.records._formats import pgn
+from goformer.records.formats import pgn
 from goformer.records.terms import DEFAULT_KOMI
 from goformer.rules.rule_sets import result_of
 
@@ -49,4 +49,4 @@ class Game(BaseGame):
     @classmethod
     def from_sgf(cls, text: str | bytes) -> Self:
         """Read the first game of an SGF text, and check that its moves are legal."""
-        return next(_parsing.accepted(_parsing.main_lines(cls, "text", text), None))
+        return next(parsing.accepted(parsing.main_lines(cls, "text", text), None))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from goformer._support.files import StrPath
 from goformer.errors import GoformerError
-from goformer.records import _parsing, archives
-from goformer.records._formats import sgf
-from goformer.records._parsing import Content, Rejection, accepted, main_lines
+from goformer.records import archives, parsing
+from goformer.records.formats import sgf
 from goformer.records.game import Game
+from goformer.records.parsing import Content, Rejection, accepted, main_lines
 from goformer.records.tree import GameTree, trees
 
 
@@ -62,16 +62,16 @@ def _read_in_stages(
     lines = (
         found
         for name, content in entries
-        for found in _parsing.named(name, _parsing.parse(content, size, sgf.read_sgf))
+        for found in parsing.named(name, parsing.parse(content, size, sgf.read_sgf))
     )
     while batch := list(itertools.islice(lines, 64)):
-        outcomes = [_parsing.checked(Game, line, source) for source, line in batch]
+        outcomes = [parsing.checked(Game, line, source) for source, line in batch]
         yield from (o.before_lifting() if isinstance(o, Game) else o for o in outcomes)
 
 
 def checked(outcome: Game | GoformerError, source: str) -> Game | Rejection:
     """A legal game with its `source`, or why there is none."""
-    return _parsing.checked(Game, outcome, source)
+    return parsing.checked(Game, outcome, source)
 
 
 def _entries(paths: Iterable[StrPath], on_skip: archives.OnSkip) -> Iterator[archives.Entry]:

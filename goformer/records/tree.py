@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 from goformer.errors import GoformerError, RecordError
-from goformer.records import _parsing
-from goformer.records._formats import sgf
-from goformer.records._parsing import Content, Rejection
+from goformer.records import parsing
+from goformer.records.formats import sgf
 from goformer.records.game import Game
 from goformer.records.limits import MAX_NODES, too_large
+from goformer.records.parsing import Content, Rejection
 from goformer.records.sgf_scanner import MainLine, Token, plain_properties, property_of, scan_into
 from goformer.records.terms import Likeliest, Terms
 from goformer.rules import Color, Move, to_vertex
@@ -98,7 +98,7 @@ class Node:
             game = Game(**vars(sgf.read_line(line)))
             game.board()
         except GoformerError as error:
-            rejection = _parsing.rejection(self.tree.source or "text", error)
+            rejection = parsing.rejection(self.tree.source or "text", error)
             raise RecordError(str(rejection), rejection.cause) from None
         if terms := self.tree._terms:  # SGF may have to state what the game only assumed
             same = [n for n in terms.assumed if getattr(game.terms, n) == getattr(terms, n)]
@@ -174,7 +174,7 @@ class GameTree:
     @classmethod
     def from_sgf(cls, text: str | bytes) -> "GameTree":
         """The first record of an SGF text."""
-        return next(_parsing.accepted(trees("text", text), None))
+        return next(parsing.accepted(trees("text", text), None))
 
     @classmethod
     def from_game(cls, game: Game) -> "GameTree":
@@ -241,12 +241,12 @@ class GameTree:
 
 def trees(name: str, content: Content, size: int = 19) -> Iterator[GameTree | Rejection]:
     """One outcome for each record in a file. Formats other than SGF give their main line."""
-    for source, record in _parsing.named(name, _parsing.parse(content, size, _read_sgf)):
+    for source, record in parsing.named(name, parsing.parse(content, size, _read_sgf)):
         if isinstance(record, GameTree):
             record.source = source
             yield record
         else:
-            game = _parsing.checked(Game, record, source)
+            game = parsing.checked(Game, record, source)
             yield GameTree.from_game(game) if isinstance(game, Game) else game
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from goformer.errors import IllegalMoveError, InvalidMoveError
-from goformer.rules import drawing, kernel, scoring
+from goformer.rules import kernel, scoring
 from goformer.rules.coordinates import (
     Color,
     Edit,
@@ -189,13 +189,17 @@ class Board:
         return twin
 
     def __str__(self) -> str:
-        return drawing.to_text(self.stones)
+        from goformer.drawing import boards  # a layer above, since it only shows boards
+
+        return boards.to_text(self.stones)
 
     def __repr__(self) -> str:
         return f"<Board {self.size}×{self.size}, {len(self._moves)} moves, {self.turn} to move>"
 
     def _repr_svg_(self) -> str:
-        return drawing.to_svg(self.stones, self._moves[-1].point if self._moves else None)
+        from goformer.drawing import boards
+
+        return boards.to_svg(self.stones, self._moves[-1].point if self._moves else None)
 
     def _reset(self) -> None:
         self._moves: list[Move] = []

@@ -1,6 +1,5 @@
 """The rule sets: how each counts a game, and which moves it forbids."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from goformer.errors import GoformerError
-from goformer.rules import scoring, territory
+from goformer.rules import katago, scoring, territory
 from goformer.rules.coordinates import Color
 
 
@@ -142,31 +141,6 @@ _SPELLINGS = {
 _BY_SPELLING = {word: rules for rules, words in _SPELLINGS.items() for word in words.split()}
 _NO_PART_OF_A_NAME = re.compile(r"[\W_]|rules?|规则|規則|ルール|규칙|룰")
 
-# KataGo's settings: each one's key in JSON, its key in a long name, and its values.
-_FLAG = ("0", "1")
-_SETTINGS = {
-    "ko": ("ko", ("SIMPLE", "POSITIONAL", "SITUATIONAL")),
-    "scoring": ("score", ("AREA", "TERRITORY")),
-    "tax": ("tax", ("NONE", "SEKI", "ALL")),
-    "suicide": ("sui", _FLAG),
-    "hasButton": ("button", _FLAG),
-    "whiteHandicapBonus": ("whb", ("0", "N-1", "N")),
-    "friendlyPassOk": ("fpok", _FLAG),
-}
-_IN_A_LONG_NAME = re.compile(
-    "(?i)komi[-0-9.]+|"
-    + "|".join(
-        f"(?:{key}|{short}) ?(?P<{key}>{'|'.join(values)})"
-        for key, (short, values) in _SETTINGS.items()
-    )
-)
-_KATAGO_NAMES = {
-    "stonescoring": "koSIMPLEscoreAREAtaxALLsui0",
-    "ancientarea": "koSIMPLEscoreAREAtaxALLsui0",
-    "ancientterritory": "koSIMPLEscoreTERRITORYtaxALLsui0",
-    "agabutton": "koSITUATIONALscoreAREAtaxNONEsui0button1whbN-1",
-}
-
 
 @lru_cache(maxsize=256)
 def find_rules(text: str) -> Rules | None:
@@ -175,16 +149,10 @@ def find_rules(text: str) -> Rules | None:
     word = _NO_PART_OF_A_NAME.sub("", text.casefold())
     if word in _BY_SPELLING or not word:
         return _BY_SPELLING.get(word)
-    text = _KATAGO_NAMES.get(word, text)
     try:
-        if text.startswith("{"):
-            return from_katago(json.loads(text))
-        if not _IN_A_LONG_NAME.sub("", text).strip():
-            parts = _IN_A_LONG_NAME.finditer(text)
-            return from_katago({p.lastgroup: p[p.lastgroup] for p in parts if p.lastgroup})
-    except (ValueError, GoformerError):
-        pass
-    return None
+        return from_katago(katago.settings_in(text))
+    except ValueError:
+        return None
 
 
 def to_katago(rules: Rules) -> dict[str, str | bool]:
@@ -202,14 +170,7 @@ def to_katago(rules: Rules) -> dict[str, str | bool]:
 
 def from_katago(settings: Any) -> Rules:
     """The rules that KataGo's JSON describes. What it leaves out is as in Tromp-Taylor's."""
-    if not isinstance(settings, dict):
-        raise GoformerError("rules are a name or a JSON object")
-    given = {"ko": "POSITIONAL", "scoring": "AREA", "suicide": "1", "whiteHandicapBonus": "0"}
-    for key, value in settings.items():
-        key = "scoring" if key == "score" else key
-        given[key] = str(int(value) if isinstance(value, bool) else value).upper()
-        if key != "komi" and (key not in _SETTINGS or given[key] not in _SETTINGS[key][1]):
-            raise GoformerError(f"{key[:30]} {str(value)[:30]} is no rule that goformer knows")
+    given = katago.completed(settings)
     words: dict[str, Any] = {k: given[k].lower() for k in ("ko", "scoring", "tax") if k in given}
     bonus: Any = given["whiteHandicapBonus"]
     rules = Rules(
@@ -226,12 +187,7 @@ def from_katago(settings: Any) -> Rules:
     if replace(rules, name=DEFAULT_RULES.name) == replace(DEFAULT_RULES, ko="simple"):
         return DEFAULT_RULES  # as KataGo spells out `chinese`
     named = (known for known in _SPELLINGS if known == replace(rules, name=known.name))
-    return next(named, None) or replace(rules, name=_long_name(rules))
-
-
-def _long_name(rules: Rules) -> str:
-    values = {k: int(v) if isinstance(v, bool) else v for k, v in to_katago(rules).items()}
-    return "".join(f"{short}{values[key]}" for key, (short, _) in _SETTINGS.items())
+    return next(named, None) or replace(rules, name=katago.long_name(to_katago(rules)))
 
 
 def result_of(score: float) -> str:

@@ -18,7 +18,7 @@ import numpy as np
 from goformer.features.lines import Lines
 from goformer.records import Game
 from goformer.search import forest_kernel as kernel
-from goformer.search.evaluation import Evaluation
+from goformer.search.judgement import Evaluation
 
 Root = Literal["gumbel", "noise"]
 LineEvaluator = Callable[[Lines], Evaluation]

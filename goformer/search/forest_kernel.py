@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from goformer._support.jit import compiled, helper, inlined
-from goformer.features._katago_planes import komi_after
-from goformer.features._safe_area import SURVEY, survey_area
+from goformer.features.katago_kernel import komi_after
 from goformer.features.lines import Terms
+from goformer.features.safe_area import SURVEY, survey_area
 from goformer.rules.kernel import (
     BLACK,
     EDGE,

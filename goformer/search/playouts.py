@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from goformer.errors import ModelError
-from goformer.features._capture_race import MAX_PLIES, PLY
-from goformer.features._prior import MAX_FEATURES, PRIOR_SIZE
+from goformer.features.capture_race import MAX_PLIES, PLY
 from goformer.features.context import FEATURES
+from goformer.features.prior import MAX_FEATURES, PRIOR_SIZE
 from goformer.features.shapes import NUM_SHAPES, own_eyes, shape_classes
 from goformer.rules import Board
 from goformer.rules.kernel import PASS, by_point
-from goformer.search import _learning, _playout, _priors
+from goformer.search import learning_kernel, playout_kernel, prior_kernel
 
 SELF_ATARI_FEATURES = [FEATURES.index("self_atari"), FEATURES.index("self_atari_group")]
 Seed = int | np.random.Generator | None
@@ -75,10 +75,12 @@ class PlayoutPolicy:
             )
         if not (np.isfinite(shapes).all() and np.isfinite(logits).all()):
             raise ModelError("some playout weights are not finite")
-        self._record = np.zeros(1, _playout.TABLES)
+        self._record = np.zeros(1, playout_kernel.TABLES)
         policy = self._record[0]
 
-        scaled = _playout.MAX_WEIGHT * np.exp(np.minimum(shapes - shapes[~own_eyes()].max(), 0))
+        scaled = playout_kernel.MAX_WEIGHT * np.exp(
+            np.minimum(shapes - shapes[~own_eyes()].max(), 0)
+        )
         # The appended zero is the weight of class -1, the codes that cannot occur.
         weights = np.append(np.maximum(scaled.round(), 1) * ~own_eyes(), 0).astype(np.int64)
         black, white = weights[shape_classes()]
@@ -98,7 +100,7 @@ class PlayoutPolicy:
 
     def run(self, board: Board, playouts: int, seed: Seed = None) -> Rollouts:
         worker, leads = new_worker(seed), np.empty(playouts, np.int64)
-        _playout.run_playouts(worker, self._start(board), self._record, leads)
+        playout_kernel.run_playouts(worker, self._start(board), self._record, leads)
         return Rollouts(leads, by_point(worker["owned"][0], board.size) / max(playouts, 1))
 
     def features(self, board: Board) -> MoveFeatures:
@@ -107,13 +109,15 @@ class PlayoutPolicy:
         found = MoveFeatures(
             np.empty(points, np.int64), np.empty(points, np.int64), np.empty(points)
         )
-        _learning.describe_moves(self._worker_at(board, 0), self._record, *found)
+        learning_kernel.describe_moves(self._worker_at(board, 0), self._record, *found)
         return found
 
     def sample(self, board: Board, moves: int, seed: Seed = None, play: bool = True) -> np.ndarray:
         """Indices of the next `moves` moves of a playout; or, without `play`, of as many draws."""
-        indices = np.empty(min(moves, _playout.MAX_PLAYOUT_MOVES) if play else moves, np.int64)
-        _learning.draw_moves(self._worker_at(board, seed), self._record, indices, play)
+        indices = np.empty(
+            min(moves, playout_kernel.MAX_PLAYOUT_MOVES) if play else moves, np.int64
+        )
+        learning_kernel.draw_moves(self._worker_at(board, seed), self._record, indices, play)
         return indices
 
     def gradients(
@@ -124,7 +128,7 @@ class PlayoutPolicy:
         leads = np.empty(playouts, np.int64)
         gradients = np.zeros((playouts, 2, NUM_SHAPES + len(FEATURES)))
         start = self._start(board)
-        _learning.run_with_gradients(new_worker(seed), start, self._record, leads, gradients)
+        learning_kernel.run_with_gradients(new_worker(seed), start, self._record, leads, gradients)
         return leads, gradients
 
     def _without_prior(self) -> "PlayoutPolicy":
@@ -136,13 +140,13 @@ class PlayoutPolicy:
     def _tree_priors(self, board: Board) -> np.ndarray:
         """By index, with the pass."""
         worker = self._worker_at(board, 0)
-        _priors.weigh_root(worker, self._record, new_plies(), _before_last(board))
+        prior_kernel.weigh_root(worker, self._record, new_plies(), _before_last(board))
         return np.append(by_point(worker["chance"][0], board.size), worker["chance"][0, PASS])
 
     def _start(self, board: Board) -> np.ndarray:
-        start = np.zeros(1, _playout.PLAYOUT)
+        start = np.zeros(1, playout_kernel.PLAYOUT)
         start["position"] = board._position
-        _playout.prepare_start(start, self._record)
+        playout_kernel.prepare_start(start, self._record)
         return start
 
     def _worker_at(self, board: Board, seed: Seed) -> np.ndarray:
@@ -160,7 +164,7 @@ def flat_policy(reads_fights: bool = False) -> PlayoutPolicy:
 def prior_features(board: Board) -> np.ndarray:
     """`[points, features]`: each move's places among the prior's weights, padded with zeros."""
     found = np.zeros((board.size**2, MAX_FEATURES), np.int32)
-    _priors.describe_moves(
+    prior_kernel.describe_moves(
         flat_policy()._worker_at(board, 0), new_plies(), _before_last(board), found
     )
     return found
@@ -176,6 +180,6 @@ def new_plies() -> np.ndarray:
 
 
 def new_worker(seed: Seed) -> np.ndarray:
-    worker = np.zeros(1, _playout.WORKER)
+    worker = np.zeros(1, playout_kernel.WORKER)
     worker["random"] = np.random.default_rng(seed).integers(2**63)
     return worker

@@ -13,9 +13,9 @@ from goformer.errors import GoformerError
 from goformer.records import Game
 from goformer.rules import Board, Color, Move
 from goformer.rules.scoring import dead_stones
-from goformer.search._puct_node import Node
 from goformer.search.endgame import is_wide_open
-from goformer.search.evaluation import Evaluator, Judgement
+from goformer.search.judgement import Evaluator, Judgement
+from goformer.search.puct_node import Node
 from goformer.search.results import Candidate, SearchResult, Watcher
 
 _CACHED_POSITIONS = 20_000  # 3 kB each on 19×19

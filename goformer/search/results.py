@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from goformer.rules import Color, pass_index
-from goformer.search.evaluation import Judgement
+from goformer.search.judgement import Judgement
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from goformer.records import Game
 from goformer.rules import Board, Color, Move, index_maps, pass_index
 from goformer.rules.scoring import chain_means, dead_stones, touching
 from goformer.search.endgame import playable_moves, read_endgame
-from goformer.search.evaluation import Evaluation, Evaluator
+from goformer.search.judgement import Evaluation, Evaluator
 from goformer.search.life import corrected
 
 _SURE, _PLAINLY_SURE, _LOST = 0.7, 0.85, -0.3  # mean ownership of a chain

@@ -7,7 +7,7 @@ from transformers import HfArgumentParser, TrainingArguments
 from transformers.hf_argparser import string_to_bool
 
 from goformer.errors import GoformerError
-from goformer.training._settings import SHARED_DEFAULTS, recipe_class
+from goformer.training.settings import SHARED_DEFAULTS, recipe_class
 
 
 class _Parser(HfArgumentParser):

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from goformer._support.files import StrPath, refuse_existing, write_json
-from goformer.analysis.territory import predict_territory
 from goformer.data import load_games
 from goformer.errors import DatasetError
 from goformer.ising import IsingConfig, IsingModel, figures, physics
@@ -17,6 +16,7 @@ from goformer.ising.fitting import fit
 from goformer.models.ising import IsingCollator, position_at
 from goformer.models.ising.scoring import score_territory
 from goformer.records import Game
+from goformer.review.territory import predict_territory
 
 _SIZE = 9
 _NAMES = {True: "with coupling", False: "without coupling"}

@@ -9,11 +9,11 @@ from typing import Any
 
 from transformers.dynamic_module_utils import get_relative_import_files
 
-from goformer._checkpoints import FORMAT_VERSION, bundled_models
 from goformer._support.checks import check_format
 from goformer._support.files import locked, read_json, write_json
 from goformer._support.jobs import JobKind, end_job, refuse_changed
 from goformer._support.own_files import Inputs, own_files, refuse_inputs, remove_own
+from goformer.bundled import FORMAT_VERSION, bundled_models
 from goformer.data.loading import card_metadata, has_card
 from goformer.errors import GoformerError
 

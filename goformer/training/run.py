@@ -23,12 +23,10 @@ from goformer.models.loading import load_model, register_models
 from goformer.models.recipe import Recipe
 from goformer.models.registry import get_kind
 from goformer.training import output
-from goformer.training._settings import SHARED_DEFAULTS as SHARED_DEFAULTS
-from goformer.training._settings import check_model, read_settings
-from goformer.training._settings import recipe_class as recipe_class
-from goformer.training._stopping import UnfinishedRun, file_errors
-from goformer.training._trainer import RecipeTrainer
+from goformer.training.settings import check_model, read_settings, recipe_class
 from goformer.training.splits import InMemory, TrainingData, in_memory_options
+from goformer.training.stopping import UnfinishedRun, file_errors
+from goformer.training.trainer import RecipeTrainer
 
 # Settings that may change between a run and its resumption.
 _INCIDENTAL = ("overwrite", "max_eval_games", "max_minutes")

@@ -7,19 +7,19 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from goformer.analysis._annotation import mark_territory
-from goformer.analysis.review import ising_model
 from goformer.players import RESIGN
 from goformer.players.base import suggestions_of
 from goformer.players.levels import LEVELS
 from goformer.records import Game, GameTree
-from goformer.records._formats.pgn import write_prompt
+from goformer.records.formats.pgn import write_prompt
+from goformer.review.annotation import mark_territory
+from goformer.review.reviewing import ising_model
 from goformer.rules import Color, Rules, handicap_points, to_vertex
 from goformer.rules.rule_sets import DEFAULT_RULES
-from goformer.web._jobs import Proceeding
-from goformer.web._opening import MAX_MOVES, file_stem, read_upload
-from goformer.web._outline import geometry
 from goformer.web.guard import MAX_BODY_BYTES
+from goformer.web.jobs import Proceeding
+from goformer.web.opening import MAX_MOVES, file_stem, read_upload
+from goformer.web.outline import geometry
 from goformer.web.roster import Roster
 
 MAX_PLAYOUTS = 20_000
@@ -222,7 +222,7 @@ def routes(roster: Roster) -> APIRouter:
 
     @router.post("/territory")
     def territory(body: Territory) -> dict[str, Any]:
-        from goformer.analysis.territory import predict_territory  # which imports torch
+        from goformer.review.territory import predict_territory  # which imports torch
 
         game = body.read()
         seen = predict_territory(

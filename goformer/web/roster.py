@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from goformer._checkpoints import bundled_models, read_config
 from goformer._support.naming import shared_name
-from goformer.analysis._judge import Judge, Proceed
+from goformer.bundled import bundled_models, read_config
 from goformer.errors import GoformerError
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
 from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game
+from goformer.review.judge import Judge, Proceed
 
 MAX_SECONDS = 20.0  # of search for one request
 

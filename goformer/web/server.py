@@ -21,12 +21,12 @@ from starlette.exceptions import HTTPException
 
 from goformer.errors import GoformerError, first_line
 from goformer.players.levels import LEVELS
-from goformer.web._jobs import Abandoned, StopAbandonedWork
-from goformer.web._review_api import review_routes
-from goformer.web._standalone import STATIC
 from goformer.web.api import routes
 from goformer.web.guard import LocalOnly
+from goformer.web.jobs import Abandoned, StopAbandonedWork
+from goformer.web.review_api import review_routes
 from goformer.web.roster import Roster
+from goformer.web.standalone import STATIC
 
 _HOST, _PORT = "127.0.0.1", 8019
 

@@ -55,7 +55,7 @@ def test_a_build_that_would_cost_a_users_file_is_refused(earlier, tmp_path, plan
 
 def test_a_kill_while_replacing_looks_unfinished_and_resumes(earlier, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("goformer.data_scripts._placing.replacing", lambda *_: 1 / 0)
+        patch.setattr("goformer.data_scripts.placing.replacing", lambda *_: 1 / 0)
         build_dataset(MADE / "collection.sgf", earlier, overwrite=True)
     with pytest.raises(GoformerError, match="unfinished"):
         load_games(earlier)

@@ -197,7 +197,7 @@ def test_reported_faults(monkeypatch):
 
 @pytest.mark.parametrize("ours", ["0.15.0", "1.0.0"])
 def test_lizzie_accepts_any_version_of_ours(ours, monkeypatch):
-    monkeypatch.setattr("goformer.gtp._commands.__version__", ours)
+    monkeypatch.setattr("goformer.gtp.commands.__version__", ours)
     _, version, _ = report("lizzie", "random")
     assert int(version.split()[1].split(".")[1]) >= 15 and ours in version
 

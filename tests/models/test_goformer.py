@@ -23,7 +23,7 @@ from goformer.models.goformer import geometry, memory
 from goformer.models.goformer.encoding import encode
 from goformer.models.goformer.recipe import GoFormerRecipe
 from goformer.players import load_policy
-from goformer.records.pgn import write_prompt
+from goformer.records.formats.pgn import write_prompt
 from goformer.tokenizer.vocabulary import MARK_ID, PASS_ID
 
 TOKENIZER = GoTokenizer()

@@ -17,9 +17,9 @@ from goformer.models.goformer import policy as policy_module
 from goformer.models.goformer.encoding import encode
 from goformer.models.goformer.recipe import GoFormerRecipe
 from goformer.models.goformer.regions import SHAPES, Regions, shapes_of
-from goformer.models.tiling import TiledConvolutions
 from goformer.players import load_policy
 from goformer.rules import Rules
+from goformer.runtime.tiling import TiledConvolutions
 from goformer.testing import check_player
 from goformer.tokenizer.vocabulary import MARK_ID, PASS_ID
 

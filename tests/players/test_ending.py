@@ -5,10 +5,10 @@ import pytest
 from helpers import DEMO_GAMES, ROOT, position
 
 from goformer import Game, GoformerError, count_game, load_player, read_games
-from goformer.players.together import play_game
 from goformer.players import RESIGN, Player, Suggestion
 from goformer.players.ending import final_count
 from goformer.players.levels import LEVELS
+from goformer.players.together import play_game
 from goformer.rules import handicap_points, to_index
 from goformer.rules.handicap import max_handicap
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import GOFORMER, MADE
 
 from goformer import read_games
-from goformer.records import _seven_zip, archives
+from goformer.records import archives
 
 
 @pytest.fixture

@@ -112,13 +112,8 @@ def save(name, entries):
 
 
 def freeze(folder):
-    sys.path.append(str(TESTS / "support"))
-    from public_surface import PARTS
-
     (folder / "expected").mkdir(parents=True)
     with contextlib.chdir(folder):  # so that no card or setting holds a path of this computer
-        for name, describe in PARTS.items():
-            save(name, describe())
         writers = write_dataset, write_labelled, write_checkpoints, write_match, write_comparison
         for write in writers:
             save(write.__name__.removeprefix("write_"), write())

@@ -1,4 +1,4 @@
-"""Programs written against a release keep working, and what it stored still opens."""
+"""What a release stored still opens."""
 
 import json
 import runpy
@@ -8,7 +8,6 @@ from pathlib import Path
 
 import datasets
 import pytest
-from public_surface import PARTS, breaks, signature
 
 import goformer
 from goformer.evaluation import load_results
@@ -39,31 +38,6 @@ def assert_holds(found, recorded):
             assert_holds(*pair)
     else:
         assert found == (pytest.approx(recorded) if isinstance(recorded, float) else recorded)
-
-
-@pytest.mark.parametrize("part", PARTS)
-def test_programs_keep_working(expected, part):
-    frozen = expected(part)
-    assert frozen and list(breaks(frozen, PARTS[part](frozen))) == []
-
-
-@pytest.mark.parametrize(
-    ("later", "complaint"),
-    [
-        (lambda a, b=1, d=0, *, c=2, e=0: 0, None),
-        (lambda a=0, b=None, c=2: 0, None),
-        (lambda a, b=1, **more: 0, None),
-        (lambda a, b=1: 0, "c is gone"),
-        (lambda a, d=0, b=1, *, c=2: 0, "b has another place"),
-        (lambda a, *, b=1, c=2: 0, "b has another place"),
-        (lambda a, b=1, *, c=3: 0, "c has another default"),
-        (lambda a, b=1, *, c=2, d: 0, "d is now required"),
-        (lambda a, b, *, c=2: 0, "b is now required"),
-    ],
-)
-def test_additions_pass_and_breaks_do_not(later, complaint):
-    found = breaks({"f": signature(lambda a, b=1, *, c=2: 0)}, {"f": signature(later)})
-    assert list(found) == ([f"f: {complaint}"] if complaint else [])
 
 
 def test_the_dataset_opens_and_merges(expected):

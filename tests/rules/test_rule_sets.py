@@ -16,11 +16,23 @@ from goformer.rules import Rules
         ("Korean|한국룰", ("korean", "territory", "simple", False, 0)),
         ("AGA|aga (area)|French", ("aga", "area", "situational", False, 3)),
         ("NZ|new_zealand|New Zealand", ("new-zealand", "area", "situational", True, 0)),
-        ("GOE|Ing|Ing Goe|koPOSITIONALscoreAREAtaxNONEsui1fpok1", ("ing", "area", "positional", True, 0)),
-        ('koSIMPLEscoreTERRITORYtaxSEKIsui0|{"ko":"SIMPLE","scoring":"TERRITORY","suicide":false}', ("japanese", "territory", "simple", False, 0)),
+        (
+            "GOE|Ing|Ing Goe|koPOSITIONALscoreAREAtaxNONEsui1fpok1",
+            ("ing", "area", "positional", True, 0),
+        ),
+        (
+            'koSIMPLEscoreTERRITORYtaxSEKIsui0|{"ko":"SIMPLE","scoring":"TERRITORY","suicide":false}',
+            ("japanese", "territory", "simple", False, 0),
+        ),
         ("koSITUATIONALscoreAREAtaxNONEsui0whbN-1fpok1", ("aga", "area", "situational", False, 3)),
-        ("koSIMPLEscoreTERRITORYtaxNONEsui1", ("koSIMPLEscoreTERRITORYtaxNONEsui1button0whb0fpok0", "territory", "simple", True, 0)),
-        ("Tromp-Taylor|TrompTaylor|koPOSITIONALscoreAREAtaxNONEsui1", ("tromp-taylor", "area", "positional", True, 0)),
+        (
+            "koSIMPLEscoreTERRITORYtaxNONEsui1",
+            ("koSIMPLEscoreTERRITORYtaxNONEsui1button0whb0fpok0", "territory", "simple", True, 0),
+        ),
+        (
+            "Tromp-Taylor|TrompTaylor|koPOSITIONALscoreAREAtaxNONEsui1",
+            ("tromp-taylor", "area", "positional", True, 0),
+        ),
     ],
 )
 def test_each_rule_set_has_its_spellings_and_reads_back(spellings, facts):

@@ -80,15 +80,15 @@ def test_draws_follow_the_softmax(moves):
 
 
 def test_weights_kept_up_to_date_equal_those_made_afresh():
-    from goformer.search import _learning
+    from goformer.search import learning_kernel
 
     for seed in range(5):
         board, index = Board(7), np.empty(1, np.int64)
         worker, kept = POLICY._worker_at(board, seed), POLICY.features(board)
         for _ in range(110):
-            _learning.draw_moves(worker, POLICY._record, index, True)
+            learning_kernel.draw_moves(worker, POLICY._record, index, True)
             board.replay([Move(board.turn, int(index[0]))])
-            _learning.describe_moves(worker, POLICY._record, *kept)
+            learning_kernel.describe_moves(worker, POLICY._record, *kept)
             assert all((a == b).all() for a, b in zip(kept, POLICY.features(board), strict=True))
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 
 from goformer import Move, PatternConfig, PatternModel, load_model, load_player
 from goformer.errors import ModelError
-from goformer.features._prior import PRIOR_SIZE
+from goformer.features.prior import PRIOR_SIZE
 from goformer.rules import to_index, transform
 from goformer.search import FEATURES, PlayoutPolicy, TreeSearch
 from goformer.search.playouts import flat_policy, prior_features

@@ -6,7 +6,7 @@ from goformer import Game, Judgement
 from goformer.models.judging import JudgingPolicy
 from goformer.players import ModelPlayer
 from goformer.rules import to_index
-from goformer.search.evaluation import Evaluation
+from goformer.search.judgement import Evaluation
 
 PRIZES = {"C3": 16, "G7": 12, "C7": 4, "G3": 2}
 # White's E5 turns 12 - 4 + 2 over to Black, a loss of 20; Black's A1 turns 2 over, a loss of 4.

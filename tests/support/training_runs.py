@@ -8,8 +8,8 @@ from unittest.mock import patch
 import torch
 
 from goformer.models.goformer import GoFormerCollator
-from goformer.training._stopping import StoppingTrainer
 from goformer.training.output import latest_checkpoint
+from goformer.training.stopping import StoppingTrainer
 
 TINY = {"config_overrides": "num_hidden_layers=2", "max_eval_games": 3}
 # A small model of each recipe that learns by Trainer's steps.

@@ -8,12 +8,12 @@ from training_runs import QUICK, SMALL, differs, games_learned, last_state, time
 from goformer import GoFormerCollator, load_games, load_model, train
 from goformer.data import load_splits, to_row
 from goformer.training import UnfinishedRun
-from goformer.training._order import SeededCollator, StreamBatches
+from goformer.training.order import SeededCollator, StreamBatches
 
 
 @pytest.mark.parametrize(("ranks", "batch"), [(1, 4), (3, 2), (8, 3)])
 def test_ranks_share_each_pass_and_resume_anywhere(ranks, batch, monkeypatch):
-    monkeypatch.setattr("goformer.training._order._READ_AT_ONCE", 5)
+    monkeypatch.setattr("goformer.training.order._READ_AT_ONCE", 5)
     rows = Dataset.from_dict({"n": range(13)}).to_iterable_dataset(num_shards=2)
 
     def share(rank, skipped, steps):

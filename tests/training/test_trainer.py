@@ -8,10 +8,10 @@ from transformers import TrainingArguments
 
 from goformer import load_model, train
 from goformer.data import load_splits, to_row
+from goformer.models.common.mixed_sizes import by_size
 from goformer.models.loading import register_models
-from goformer.models.mixed_sizes import by_size
-from goformer.training._trainer import RecipeTrainer
 from goformer.training.run import recipe_class
+from goformer.training.trainer import RecipeTrainer
 
 
 def trainer_of(name, folder, options=None, **arguments):

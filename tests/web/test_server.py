@@ -15,7 +15,7 @@ from scripted_judge import FLAWED, WALLED
 
 from goformer import Game, GameTree
 from goformer.records import Node
-from goformer.web import _jobs
+from goformer.web import jobs
 
 REPORTS = ROOT / "tests/records/reports"
 
@@ -92,7 +92,7 @@ def test_every_refusal_is_an_error_and_a_broken_upload_logs_none(url, caplog):
 def test_abandoned_work_stops(url, judge, monkeypatch, path):
     started, stopped = threading.Event(), threading.Event()
     monkeypatch.setattr(judge, "pause", lambda: (started.set(), time.sleep(0.1)))
-    monkeypatch.setattr(_jobs.Abandoned, "__init__", lambda self: stopped.set())
+    monkeypatch.setattr(jobs.Abandoned, "__init__", lambda self: stopped.set())
     body = {"game": {"size": 9}, "player": "prizes", "playouts": 20_000}
     with send(url, path, body | {"sgf": FLAWED.to_sgf(), "depth": 10}):
         assert started.wait(60) and not stopped.is_set()

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from goformer.features.darkforest._ladders import STACK_DEPTH
-from goformer.features.darkforest._planes import PLANE_COUNTS, fill_planes
+from goformer.features.darkforest.ladders import STACK_DEPTH
+from goformer.features.darkforest.planes import PLANE_COUNTS, fill_planes
 from goformer.features.replay import replay_of
 from goformer.records import Game
 from goformer.records.fields import rank_strength, read_rank

@@ -8,15 +8,15 @@ import numpy as np
 import torch
 
 from goformer.data.schema import as_game
-from goformer.models.columns import can_turn, extra_columns, extra_inputs, turned
-from goformer.models.darkforest.feature_extraction_darkforest import DarkforestFeatureExtractor
-from goformer.models.positions import (
+from goformer.models.common.columns import can_turn, extra_columns, extra_inputs, turned
+from goformer.models.common.positions import (
     Augmenting,
     batch_generator,
     is_evaluating,
     sample_moves,
     teacher_moves,
 )
+from goformer.models.darkforest.feature_extraction_darkforest import DarkforestFeatureExtractor
 from goformer.records import Game
 from goformer.rules import pass_index
 from goformer.rules.symmetry import SYMMETRIES, index_maps, transform

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from goformer._support.graph import Graph, Value
+    from goformer.runtime.graph import Graph, Value
 
 _NORM_EPSILON = 1e-5  # torch's
 

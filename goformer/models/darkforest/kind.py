@@ -50,7 +50,7 @@ class DarkforestKind(ModelKind):
 
     def load_policy(self, path: Path, device: str | None = None, **options: Any) -> "Policy":
         from goformer.models.darkforest.policy import SavedDarkforestPolicy
-        from goformer.models.runtime import is_cpu
+        from goformer.runtime.networks import is_cpu
 
         if is_cpu(device or "auto"):
             return SavedDarkforestPolicy(path, **options)

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from goformer._checkpoints import read_config
+from goformer.bundled import read_config
 from goformer.errors import GoformerError
 from goformer.features.darkforest import extract_planes
 from goformer.models.darkforest.graph import write_graph
 from goformer.models.darkforest.ranks import with_learned_ranks
+from goformer.models.judging import load_for_torch
 from goformer.models.policy import Policy
-from goformer.models.runtime import OnnxNetwork, Runner, load_for_torch, softmax, torch_runner
 from goformer.records import Game
 from goformer.records.fields import rank_strength, read_rank
+from goformer.runtime.networks import OnnxNetwork, Runner, softmax, torch_runner
 
 if TYPE_CHECKING:
     from goformer.models.darkforest import DarkforestModel

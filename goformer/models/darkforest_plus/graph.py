@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from goformer._support.graph import Graph, Value
+    from goformer.runtime.graph import Graph, Value
 
 _KOMI_UNIT, _CORRECTION_UNIT, _CERTAINTY_UNIT = 20.0, 5.0, 0.2
 

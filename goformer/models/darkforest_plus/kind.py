@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from goformer.features.replay import Arrays
 from goformer.models.darkforest_plus.graph import write_graph
 from goformer.models.judging import JudgingKind
-from goformer.models.runtime import OnnxNetwork
 from goformer.records import Game
+from goformer.runtime.networks import OnnxNetwork
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
     from goformer.features.lines import Lines
-    from goformer.models.distilling import JudgingExtractor
+    from goformer.models.common.distilling import JudgingExtractor
     from goformer.models.recipe import Recipe
 
 

@@ -89,7 +89,7 @@ class DarkforestPlusModel(PreTrainedModel):
             config.judges = True
         self.anchor = None
         with suppress(ImportError):  # by name, since a saved copy of this code needs no goformer
-            self.anchor = import_module("goformer.models.anchor").Anchor(bool(config.judges))
+            self.anchor = import_module("goformer.models.common.anchor").Anchor(bool(config.judges))
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Conv2d | nn.Linear):
@@ -123,7 +123,7 @@ class DarkforestPlusModel(PreTrainedModel):
         if sizes is not None:
             inputs |= {"labels": labels, "win_rate_labels": win_rate_labels}
             inputs |= {"lead_labels": lead_labels, "ownership_labels": ownership_labels}
-            mean_loss = import_module("goformer.models.mixed_sizes").mean_loss
+            mean_loss = import_module("goformer.models.common.mixed_sizes").mean_loss
             # Not `self(...)`: accelerate wraps that in one autocast, which cannot be entered twice.
             forward = partial(DarkforestPlusModel.forward, self)
             return DarkforestPlusOutput(loss=mean_loss(forward, sizes=sizes, **inputs))

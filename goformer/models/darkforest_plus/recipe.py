@@ -8,8 +8,8 @@ import torch
 from transformers import PreTrainedModel
 
 from goformer.errors import GoformerError
+from goformer.models.common.distilling import JudgingRecipe
 from goformer.models.darkforest_plus import DarkforestPlusConfig, DarkforestPlusModel
-from goformer.models.distilling import JudgingRecipe
 from goformer.models.recipe import option
 
 # Blocks and channels. `small` is the largest that may be bundled.

@@ -12,10 +12,17 @@ from torch.nn.utils.rnn import pad_sequence
 from goformer.data.labels import Labels
 from goformer.data.schema import as_game
 from goformer.errors import ModelError
-from goformer.models.columns import IGNORED, batched, can_turn, extra_columns, extra_inputs, turned
+from goformer.models.common.columns import (
+    IGNORED,
+    batched,
+    can_turn,
+    extra_columns,
+    extra_inputs,
+    turned,
+)
+from goformer.models.common.positions import Augmenting, is_evaluating
 from goformer.models.goformer.board_targets import board_targets
 from goformer.models.goformer.encoding import encode
-from goformer.models.positions import Augmenting, is_evaluating
 from goformer.records import Game
 from goformer.rules import Color
 from goformer.rules.symmetry import SYMMETRIES, index_maps

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from goformer.records import Game
-from goformer.records.pgn import plies
+from goformer.records.formats.pgn import plies
 from goformer.rules import Color, index_maps
 from goformer.tokenizer.vocabulary import MARK_ID, START_ID, move_ids
 

@@ -36,7 +36,6 @@ from .board_head import GoFormerBoardHead, Study
 from .configuration_goformer import GoFormerConfig
 from .geometry import MARK, PAD, START, number_steps, read_history
 from .head import GoFormerHead
-from .layers import GoFormerAttention as GoFormerAttention
 from .layers import GoFormerBlock, GoFormerEmbedding
 from .reading import Reading, spread
 
@@ -252,7 +251,7 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
         if config.judges:
             with suppress(ImportError):  # by name: a saved copy of this code needs no goformer
                 was_saved = bool(config.architectures)  # a new model has no judgement to keep
-                self.anchor = import_module("goformer.models.anchor").Anchor(was_saved)
+                self.anchor = import_module("goformer.models.common.anchor").Anchor(was_saved)
 
     def get_output_embeddings(self) -> nn.Module:
         return self.head.token_out

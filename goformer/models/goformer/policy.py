@@ -16,7 +16,7 @@ from goformer.models.policy import Policy
 from goformer.records import Game
 from goformer.records.komi import area_komi
 from goformer.rules import Color, pass_index
-from goformer.search.evaluation import Evaluation, Judgement
+from goformer.search.judgement import Evaluation, Judgement
 from goformer.tokenizer.vocabulary import move_ids
 
 _TOKENS_PER_TURN = 3  # Black's move, White's, and one `>`

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig, PreTrainedModel
 
-from goformer._checkpoints import FORMAT_VERSION
 from goformer._support.checks import check_counts
+from goformer.bundled import FORMAT_VERSION
 from goformer.errors import GoformerError
 from goformer.models.goformer import GoFormerCollator, GoFormerConfig, GoFormerForCausalLM
 from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option

@@ -1,7 +1,7 @@
 """Games to the inputs of `KataGoModel`."""
 
 from goformer.features.katago import katago_inputs
-from goformer.models.distilling import JudgingExtractor
+from goformer.models.common.distilling import JudgingExtractor
 
 
 class KataGoFeatureExtractor(JudgingExtractor):

@@ -7,7 +7,7 @@ import numpy as np
 from goformer.features.katago import NUM_PLANES, NUM_SETTINGS
 
 if TYPE_CHECKING:
-    from goformer._support.graph import Graph, Value
+    from goformer.runtime.graph import Graph, Value
 
 _SUPERKO, _TERRITORY = 6, 9  # among the settings
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from goformer.models.judging import JudgingKind
 from goformer.models.katago.graph import write_graph
 from goformer.models.katago.network_file import network_name, read_network
-from goformer.models.kind import Terms
-from goformer.models.runtime import Arrays, OnnxNetwork, read_weights
+from goformer.models.kind import Attribution
 from goformer.records import Game
+from goformer.runtime.networks import Arrays, OnnxNetwork, read_weights
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
     from goformer.features.lines import Lines
-    from goformer.models.distilling import JudgingExtractor
+    from goformer.models.common.distilling import JudgingExtractor
     from goformer.models.recipe import Recipe
 
 _SMALL_FILE = 2**25  # a larger network's layers are too wide to tile
@@ -52,12 +52,14 @@ class KataGoKind(JudgingKind):
     def knows_file(self, file: Path) -> bool:
         return network_name(file) is not None
 
-    def file_terms(self, file: Path) -> Terms:
+    def attribution(self, file: Path) -> Attribution:
         name = network_name(file) or ""
         credit = f"From the KataGo network {name}"
         if name.startswith("g170"):
-            return Terms((f"{credit}, by David J. Wu, in the public domain (CC0).",), "cc0-1.0")
-        return Terms((f"{credit}. {_LATER_TERMS}",), "other")
+            return Attribution(
+                (f"{credit}, by David J. Wu, in the public domain (CC0).",), "cc0-1.0"
+            )
+        return Attribution((f"{credit}. {_LATER_TERMS}",), "other")
 
     def read_file(self, file: Path) -> "PreTrainedModel":
         from goformer.models.katago import KataGoModel

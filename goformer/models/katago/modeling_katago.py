@@ -169,7 +169,7 @@ class KataGoModel(PreTrainedModel):
             config.judges = True
         self.anchor = None
         with suppress(ImportError):  # by name, since a saved copy of this code needs no goformer
-            self.anchor = import_module("goformer.models.anchor").Anchor(bool(config.judges))
+            self.anchor = import_module("goformer.models.common.anchor").Anchor(bool(config.judges))
 
     @classmethod
     def from_katago(cls, file: str | PathLike[str]) -> Self:
@@ -211,7 +211,7 @@ class KataGoModel(PreTrainedModel):
         if sizes is not None:
             inputs |= {"labels": labels, "win_rate_labels": win_rate_labels}
             inputs |= {"lead_labels": lead_labels, "ownership_labels": ownership_labels}
-            mean_loss = import_module("goformer.models.mixed_sizes").mean_loss
+            mean_loss = import_module("goformer.models.common.mixed_sizes").mean_loss
             # Not `self(...)`: accelerate wraps that in one autocast, which cannot be entered twice.
             forward = partial(KataGoModel.forward, self)
             return KataGoOutput(loss=mean_loss(forward, sizes=sizes, **inputs))

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from transformers import PreTrainedModel
 
-from goformer.models.distilling import JudgingRecipe
+from goformer.models.common.distilling import JudgingRecipe
 from goformer.models.katago import KataGoConfig, KataGoModel
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from goformer.data.schema import as_game
-from goformer.features._prior import MAX_FEATURES
-from goformer.models.positions import batch_generator, sample_moves, teacher_moves
+from goformer.features.prior import MAX_FEATURES
+from goformer.models.common.positions import batch_generator, sample_moves, teacher_moves
 from goformer.records import Game
 from goformer.search.playouts import flat_policy, prior_features
 

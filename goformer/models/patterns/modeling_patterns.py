@@ -9,7 +9,7 @@ from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput, can_return_tuple
 
-from goformer.features._prior import PRIOR_SIZE
+from goformer.features.prior import PRIOR_SIZE
 from goformer.features.shapes import NUM_SHAPES
 from goformer.models.patterns.configuration_patterns import PatternConfig
 from goformer.models.patterns.policy import playout_policy_of

@@ -10,8 +10,8 @@ from goformer._support.files import StrPath
 from goformer.errors import ModelError, first_line
 from goformer.models.locating import locate
 from goformer.models.policy import Policy
-from goformer.models.runtime import read_weights
 from goformer.records import Game
+from goformer.runtime.networks import read_weights
 from goformer.search import PlayoutPolicy
 
 

@@ -11,9 +11,9 @@ from transformers import PreTrainedModel
 from goformer._support.checks import check_counts
 from goformer.data.labels import Labels
 from goformer.data.schema import as_game
+from goformer.models.common.positions import batch_generator
 from goformer.models.patterns import PatternCollator, PatternConfig, PatternModel
 from goformer.models.patterns.collator import PriorCollator
-from goformer.models.positions import batch_generator
 from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option
 from goformer.records import Game
 from goformer.search import PlayoutPolicy, TreeSearch

@@ -1,1 +1,0 @@
-"""For people: reviews of games, predicted territory, and pictures."""

@@ -1,0 +1,1 @@
+"""What several kinds of model share in training."""

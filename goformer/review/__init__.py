@@ -1,0 +1,1 @@
+"""For players: reviews of games, counts, predicted territory, and pictures."""

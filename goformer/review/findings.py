@@ -1,0 +1,158 @@
+"""What a review finds: each position's figures, the mistakes, and a summary for each player."""
+
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass, field
+
+from goformer.players import Suggestion
+from goformer.records import Game, GameTree
+from goformer.rules import Color, to_vertex
+
+# The least points lost in each band. A move that loses less than the first is no mistake.
+_BANDS = {"inaccuracy": 1.5, "mistake": 3.0, "big mistake": 6.0, "blunder": 12.0}
+_PHASES = {"opening": 0.0, "middle game": 0.14, "endgame": 0.42}  # in moves a point of the board
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The count of a finished game. White's points include komi."""
+
+    result: str
+    rules: str
+    black_points: float
+    white_points: float
+    dead: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PositionReview:
+    """What the judge makes of one position.
+
+    Attributes:
+        best_line: the judge's best move, and what may follow it. A finished game has only a pass.
+        suggestions: the best moves of each adviser, or with none, of the judge.
+        territory: Black's lead by the Ising model if that was asked for.
+        black_lead: in points, komi included.
+        choices: the judge's best moves. A finished game has none.
+        searched: whether the figures come from a search, and not from a first look.
+        ending: the count, if the game is over. The figures are then the count's.
+        ownership: each point's expected owner by index, from +1 (Black) to -1 (White).
+    """
+
+    black_win_rate: float
+    best_line: tuple[str, ...]
+    suggestions: dict[str, list[Suggestion]]
+    territory: float | None = None
+    black_lead: float = 0.0
+    choices: tuple[Suggestion, ...] = ()
+    searched: bool = False
+    ending: Ending | None = None
+    ownership: tuple[float, ...] | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Move number `move` cost its player `points_lost`: the fall in their lead across it.
+
+    Attributes:
+        band: `inaccuracy` from 1.5 points, `mistake` from 3, `big mistake` from 6, `blunder`
+            from 12.
+        line: `better`, and what may follow it.
+        checked: whether a search judged the positions on both sides of the move.
+    """
+
+    move: int
+    color: Color
+    played: str
+    better: str
+    points_lost: float
+    band: str
+    line: tuple[str, ...]
+    checked: bool
+
+
+@dataclass(frozen=True)
+class PhaseSummary:
+    """How one side played in the `opening`, the `middle game`, the `endgame` or the `game`."""
+
+    color: Color
+    phase: str
+    moves: int
+    mean_points_lost: float
+    best_moves: int  # those that were the judge's first choice
+    bands: dict[str, int]  # the number of mistakes in each
+
+
+@dataclass(frozen=True)
+class Review:
+    """`positions[n]` is the position after n moves.
+
+    Attributes:
+        judge: the name of the player whose figures these are.
+        tree: the whole record, if the review was given one.
+    """
+
+    game: Game
+    positions: list[PositionReview]
+    judge: str = "the judge"
+    tree: GameTree | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """Worst first."""
+        found = []
+        for number, lost in enumerate(self._losses(), 1):
+            if band := _band(lost):
+                before, after = self.positions[number - 1 : number + 1]
+                color, line = self.game.moves[number - 1].color, before.best_line
+                checked = before.searched and after.searched
+                played = self._played(number)
+                found.append(Mistake(number, color, played, line[0], lost, band, line, checked))
+        return sorted(found, key=lambda mistake: -mistake.points_lost)
+
+    @property
+    def summary(self) -> list[PhaseSummary]:
+        """For Black and then White: each phase in which they moved, and then the whole game."""
+        losses, found = self._losses(), []
+        starts = [share * self.game.size**2 for share in _PHASES.values()]
+        phases = [list(_PHASES)[bisect_right(starts, n) - 1] for n in range(len(losses))]
+        for color in Color:
+            own = [n for n in range(len(losses)) if self.game.moves[n].color == color]
+            for phase in *_PHASES, "game":
+                if moves := [n for n in own if phase in (phases[n], "game")]:
+                    mean = round(sum(losses[n] for n in moves) / len(moves), 2)
+                    best = sum(self._is_best(n + 1) for n in moves)
+                    counts = Counter(_band(losses[n]) for n in moves)
+                    bands = {band: counts[band] for band in _BANDS}
+                    found.append(PhaseSummary(color, phase, len(moves), mean, best, bands))
+        return found
+
+    def to_sgf(self) -> str:
+        """The whole record, with a comment on each move and the better moves as variations."""
+        from goformer.review.annotation import annotate, working_copy
+
+        tree = working_copy(self.tree or self.game)
+        annotate(tree, self)
+        return tree.to_sgf()
+
+    def _played(self, number: int) -> str:
+        return to_vertex(self.game.moves[number - 1].point, self.game.size)
+
+    def _is_best(self, number: int) -> bool:
+        return self._played(number) == self.positions[number - 1].best_line[0]
+
+    def _losses(self) -> list[float]:
+        """The points that each move lost, as far as there are positions."""
+        edited, losses = {edit.after for edit in self.game.edits}, []
+        pairs = zip(self.game.moves, self.positions, self.positions[1:], strict=False)
+        for number, (move, before, after) in enumerate(pairs, 1):
+            # The step from an estimate to a count is the judge's error, unless a pass forced it.
+            is_recount = after.ending and self._played(number) != "pass"
+            is_blameless = is_recount or number in edited or self._is_best(number)
+            fall = move.color.sign * (before.black_lead - after.black_lead)
+            losses.append(0.0 if is_blameless else max(0.0, round(fall, 1)))
+        return losses
+
+
+def _band(lost: float) -> str | None:
+    return next((band for band, least in reversed(_BANDS.items()) if lost >= least), None)

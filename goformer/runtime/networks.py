@@ -1,0 +1,210 @@
+"""Running a convolutional network on arrays: by onnxruntime on a CPU, and by torch elsewhere."""
+
+import contextlib
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from goformer._support.files import replacing
+from goformer._support.jobs import digest, files_digest
+from goformer._support.own_files import own_files
+from goformer._support.workers import available_cores
+from goformer.bundled import read_config
+from goformer.errors import ModelError, first_line
+from goformer.features.replay import Arrays
+from goformer.records import Game
+from goformer.rules import Rules, pass_index
+from goformer.runtime.devices import choose_device
+
+if TYPE_CHECKING:
+    from goformer.runtime.graph import Graph, Value
+
+Runner = Callable[[Arrays], Arrays]
+Precision = Literal["float32", "int8", "bfloat16"]
+
+# Not imported, as onnx is slow to load.
+_WRITERS = [Path(__file__).with_name(name) for name in ("graph.py", "winograd.py")]
+# The games on which int8's scales are measured: size, komi and rules.
+_SAMPLE_GAMES = (
+    (19, 7.5, "chinese"),
+    (19, -30.5, "japanese"),
+    (19, 40.5, "new-zealand"),
+    (13, 0.5, "aga"),
+    (9, 7, "chinese"),
+    (9, 20.5, "japanese"),
+    (9, -15.5, "tromp-taylor"),
+)
+_SAMPLES_A_GAME = 30
+_GRAPHS_KEPT = 24
+_TILED_SIZE = 19
+
+
+def read_weights(folder: Path) -> tuple[dict[str, Any], Arrays]:
+    """A checkpoint's config and weights, without torch."""
+    import ml_dtypes  # noqa: F401  (it gives numpy bfloat16)
+
+    try:
+        weights = load_file(folder / "model.safetensors")
+    except (OSError, TypeError, SafetensorError) as error:
+        raise ModelError(f"{folder} is damaged: {first_line(error)}") from None
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise ModelError(f"{folder} is damaged: some of its weights are not finite")
+    return read_config(folder), {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+@dataclass(frozen=True)
+class OnnxNetwork:
+    """The network in a checkpoint's folder or in a file, as a graph with an output `logits`."""
+
+    path: Path
+    write: Callable[["Graph", dict[str, Any], Arrays], dict[str, "Value"]]
+    inputs: Callable[[Game, Sequence[int]], Arrays]
+    read: Callable[[Path], tuple[dict[str, Any], Arrays]] = read_weights
+    tiles: bool = False  # whether a second graph, with tiled convolutions, pays on batches
+
+    def runner(self, precision: Precision = "float32") -> Runner:
+        plain = self._cached_runner(precision)
+        if precision != "float32" or not self.tiles:
+            return plain
+        tiled = cache(lambda: self._cached_runner(precision, _TILED_SIZE))
+
+        def run(inputs: Arrays) -> Arrays:
+            count, *_, size = inputs["planes"].shape
+            return (tiled() if count > 1 and size == _TILED_SIZE else plain)(inputs)
+
+        return run
+
+    def _cached_runner(self, precision: Precision, tiled_size: int = 0) -> Runner:
+        """The graph is written once, and then kept in the Hugging Face cache.
+
+        Its digest lies beside it, since onnxruntime cannot tell damaged weights from others.
+        """
+        from huggingface_hub.constants import HF_ASSETS_CACHE
+
+        cached = Path(
+            HF_ASSETS_CACHE, "goformer", f"{self._digest()}-{precision}-{tiled_size}.onnx"
+        )
+        check = cached.with_suffix(".digest")
+        with contextlib.suppress(OSError, ModelError):
+            if check.read_bytes() == digest(graph := cached.read_bytes()).encode():
+                runner = self._start(graph)
+                with contextlib.suppress(OSError):
+                    cached.touch()
+                return runner
+        graph = self.graph(precision, tiled_size)
+        runner = self._start(graph)
+        for file, content in (cached, graph), (check, digest(graph).encode()):
+            with contextlib.suppress(OSError), replacing(file) as scratch:
+                scratch.write_bytes(content)
+        with contextlib.suppress(OSError):
+            _forget_old_graphs(cached.parent)
+        return runner
+
+    def graph(self, precision: Precision = "float32", tiled_size: int = 0) -> bytes:
+        from goformer.runtime.graph import Graph
+
+        config, weights = self.read(self.path)
+        try:
+            graph = Graph(tiled_size=tiled_size)
+            outputs = self.write(graph, config, weights)
+            if precision == "int8":
+                if not graph.probes:
+                    raise ModelError(f"{self.path} has no layers that can run in int8")
+                probes = {str(number): probe for number, probe in enumerate(graph.probes)}
+                graph = Graph(self._ranges(self._start(graph.finish(outputs | probes)), [*probes]))
+                outputs = self.write(graph, config, weights)
+            return graph.finish(outputs)
+        except KeyError as error:
+            raise ModelError(f"{self.path} is damaged: it lacks {error.args[0]}") from None
+
+    def _ranges(self, run: Runner, probes: list[str]) -> list[np.ndarray]:
+        """The largest values in its own games. Several moves a pass make them rough and cheap."""
+        rng, seen = np.random.default_rng(0), []
+        for size, komi, rules in _SAMPLE_GAMES:
+            game = Game(size=size, komi=komi, rules=Rules.named(rules))
+            for _ in range(_SAMPLES_A_GAME):
+                seen.append(run(self.inputs(game, [len(game.moves)])))
+                logits = seen[-1]["logits"].ravel()[: pass_index(size)]
+                liked = np.argsort(-logits - rng.gumbel(size=len(logits)))
+                for point in liked[: 1 + size**2 // (2 * _SAMPLES_A_GAME)].tolist():
+                    game = game.play(point if game.board().is_legal(point) else "pass")
+        return [np.max([outputs[probe] for outputs in seen], axis=0) for probe in probes]
+
+    def _digest(self) -> str:
+        """Changes with the weights, and with the code that writes the graph."""
+        files = [self.path / "config.json", self.path / "model.safetensors"]
+        sources = map(Path, (inspect.getfile(self.write), inspect.getfile(self.read), __file__))
+        return files_digest([*([self.path] if self.path.is_file() else files), *sources, *_WRITERS])
+
+    def _start(self, graph: bytes) -> Runner:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        threads = os.environ.get("OMP_NUM_THREADS", "")  # as for torch; workers set it to 1
+        asked = int(threads) if threads.isdecimal() else 0
+        # Left to itself, it pins a thread to every core of the machine, whatever our affinity.
+        options.intra_op_num_threads = asked or available_cores(physical=True)
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        with self._blaming_the_model():
+            session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        names = [output.name for output in session.get_outputs()]
+
+        def run(inputs: Arrays) -> Arrays:
+            with self._blaming_the_model():
+                outputs = session.run(None, inputs)
+            return _checked(dict(zip(names, outputs, strict=True)))
+
+        return run
+
+    @contextlib.contextmanager
+    def _blaming_the_model(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise ModelError(f"{self.path} is damaged or unusable: {first_line(error)}") from error
+
+
+def _forget_old_graphs(folder: Path) -> None:
+    """Each round of `improve` brings another network."""
+    graphs = own_files(folder, [r"[0-9a-f]+-\w+-\d+\.onnx"])
+    for graph in sorted(graphs, key=lambda file: file.stat().st_mtime)[:-_GRAPHS_KEPT]:
+        graph.unlink()
+        graph.with_suffix(".digest").unlink(missing_ok=True)
+
+
+def torch_runner(model: Any, precision: Precision = "float32") -> Runner:
+    import torch
+
+    @torch.inference_mode()
+    def run(inputs: Arrays) -> Arrays:
+        tensors = {name: torch.from_numpy(array).to(model.device) for name, array in inputs.items()}
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=precision == "bfloat16"):
+            outputs = model(**tensors, output_hidden_states=False)
+        return _checked({name: value.float().cpu().numpy() for name, value in outputs.items()})
+
+    model.eval()
+    return run
+
+
+def _checked(outputs: Arrays) -> Arrays:
+    if not all(np.isfinite(values).all() for values in outputs.values()):
+        raise ModelError("the model is damaged: some of its outputs are not finite")
+    return outputs
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+def is_cpu(device: str | None) -> bool:
+    return choose_device(device) == "cpu"

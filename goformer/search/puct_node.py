@@ -1,0 +1,110 @@
+"""A position in PUCT's tree, with the totals of its moves. All are for the side to move there."""
+
+import math
+
+import numpy as np
+
+from goformer.rules import Color
+from goformer.search.judgement import Judgement
+
+_MOST_MOVES = 48  # below the root; the rest would not be reached
+_UNTRIED_PENALTY = 0.2  # times the root of the priors already tried
+_LEAD_WEIGHT = 0.25  # beside a win rate from -1 to 1
+
+Path = list[tuple["Node", int]]
+
+
+class Node:
+    __slots__ = (
+        *("turn", "first_look", "points", "priors", "children"),
+        *("total", "visits", "awaited", "wins", "leads"),
+    )
+
+    def __init__(
+        self, turn: Color, priors: np.ndarray, seen: Judgement, keeps_all: bool = False
+    ) -> None:
+        """Only moves with a positive prior are kept. With none, the game is over."""
+        self.turn, self.first_look = turn, Judgement(seen.black_win_rate, seen.black_lead)
+        count = np.count_nonzero(priors)
+        best = np.argsort(-priors, kind="stable")[: count if keeps_all else min(count, _MOST_MOVES)]
+        self.points, self.priors = best.copy(), priors[best] / (priors.sum() or 1)
+        self.children: dict[int, Node] = {}
+        self.total = 1
+        self.visits, self.awaited, self.wins, self.leads = np.zeros((4, len(best)))
+
+    def after(self, point: int) -> "Node | None":
+        return next((node for n, node in self.children.items() if self.points[n] == point), None)
+
+    def is_awaited(self, choice: int) -> bool:
+        return bool(self.awaited[choice])
+
+    def descend(self, exploration: float, size: int) -> tuple[Path, "Node | None"]:
+        """The way to a move not yet tried, or to a finished game and its node."""
+        path: Path = []
+        node: Node | None = self
+        par = self.turn.sign * self.mean_lead()  # leads are told apart best around this one
+        while node and len(node.points):
+            path.append((node, node._choose(exploration, node.turn.sign * par, 0.75 * size)))
+            node = node.children.get(path[-1][1])
+        return path, node
+
+    def _choose(self, exploration: float, par: float, spread: float) -> int:
+        # Moves are tried in the order of their priors, so only the first new one can be next.
+        count = min(np.count_nonzero(self.visits + self.awaited) + 1, len(self.points))
+        visits, awaited, priors = self.visits[:count], self.awaited[:count], self.priors[:count]
+        share = 1 / np.maximum(visits, 1)
+        worth = 2 * self.wins[:count] * share - 1
+        worth += _LEAD_WEIGHT * np.arctan((self.leads[:count] * share - par) / spread)
+        win_rate, lead = self._own(self.first_look)
+        own = 2 * win_rate - 1 + _LEAD_WEIGHT * math.atan((lead - par) / spread)
+        untried = visits == 0
+        usual = (own + worth @ visits) / self.total
+        worth[untried] = usual - _UNTRIED_PENALTY * math.sqrt(priors @ ~untried)
+        begun = visits + awaited
+        worth -= (worth + 1) * awaited / (begun + 1)  # for now, a visit in flight is a loss
+        weight = exploration * (1 + 0.45 * math.log1p(self.total / 500)) * math.sqrt(self.total)
+        return int((worth + weight * priors / (1 + begun)).argmax())
+
+    @staticmethod
+    def reserve(path: Path, visits: int) -> None:
+        for node, choice in path:
+            node.awaited[choice] += visits
+
+    @staticmethod
+    def record(path: Path, seen: Judgement) -> None:
+        for node, choice in path:
+            win_rate, lead = node._own(seen)
+            node.total += 1
+            node.visits[choice] += 1
+            node.wins[choice] += win_rate
+            node.leads[choice] += lead
+
+    def _own(self, seen: Judgement) -> tuple[float, float]:
+        if self.turn is Color.BLACK:
+            return seen.black_win_rate, seen.black_lead
+        return 1 - seen.black_win_rate, -seen.black_lead
+
+    def mean_lead(self) -> float:
+        return float(self._own(self.first_look)[1] + self.leads.sum()) / self.total
+
+    def outcome(self, choice: int) -> tuple[float, float]:
+        """A move's win rate and lead; those of the position itself if it was never tried."""
+        if visits := self.visits[choice]:
+            return float(self.wins[choice] / visits), float(self.leads[choice] / visits)
+        return self._own(self.first_look)
+
+    def ranking(self) -> list[int]:
+        """By visits, then by wins, then by prior."""
+        return np.lexsort((-self.wins, -self.visits)).tolist()
+
+    def margin(self) -> float:
+        """How many visits the second move lacks to the first."""
+        return float(np.ptp(np.sort(self.visits)[-2:])) if len(self.visits) > 1 else math.inf
+
+    def variation(self, choice: int) -> tuple[int, ...]:
+        line, node = [int(self.points[choice])], self.children.get(choice)
+        while node and node.children:
+            choice = node.ranking()[0]
+            line.append(int(node.points[choice]))
+            node = node.children.get(choice)
+        return tuple(line)
