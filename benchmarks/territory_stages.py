@@ -1,4 +1,4 @@
-"""The judge and the Ising models over whole games, from the empty board on, against a teacher's ownership."""
+"""The judge and the Ising models over whole games, against a teacher's ownership."""
 
 from pathlib import Path
 from typing import Any

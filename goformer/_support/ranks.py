@@ -1,7 +1,7 @@
 """Sharing a job between the processes of `accelerate launch`.
 
 The first rank runs the job, and alone writes files. The others wait for the calls that it makes
-through `on_each_rank`. If a rank dies the launcher ends them all, and the job resumes when repeated.
+through `on_each_rank`. If a rank dies the launcher ends all, and the job resumes when repeated.
 """
 
 import os
@@ -45,10 +45,10 @@ def with_all_ranks(job: Callable[P, R], *arguments: P.args, **options: P.kwargs)
     """
     if launched_ranks() == 1 or _sharing:
         return job(*arguments, **options)
-    import torch
     from accelerate import PartialState
+    from accelerate.utils import is_cuda_available
 
-    state = PartialState(cpu=not torch.cuda.is_available())
+    state = PartialState(cpu=not is_cuda_available())
     if not state.is_main_process:
         while (order := _broadcast(None))[0]:
             _do(*order)

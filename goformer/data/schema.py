@@ -50,7 +50,7 @@ COLUMNS = {
     ),
     "rules": (
         _TEXT,
-        "chinese, japanese, korean, aga, new-zealand, ing, tromp-taylor, or KataGo's name for others",
+        "chinese, japanese, korean, aga, new-zealand, ing, tromp-taylor, or KataGo's long name",
     ),
 }
 SCHEMA = pa.schema({name: kind for name, (kind, _) in COLUMNS.items()})

@@ -14,7 +14,7 @@
 | 5 | komi, as own points ÷ 20 |
 | 6–9 | superko; positional (0.5) or situational (−0.5); suicide; territory |
 | 10–11 | no points in seki; a tax on each group |
-| 14, 17, 18 | a pass ends play; the button is there; how near the komi lies to one that allows a draw |
+| 14, 17, 18 | a pass ends play; the button is there; how near komi is to one that allows a draw |
 
 The rest are zero: they stand for rules and phases that only KataGo plays.
 """

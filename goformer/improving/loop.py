@@ -1,4 +1,4 @@
-"""The loop: the best network plays, the newest one learns, and a match decides which is the best."""
+"""The loop: the best network plays, the newest one learns, and a match picks the best."""
 
 import itertools
 import math
@@ -358,6 +358,7 @@ class _Loop:
             verdict = "the new best" if done.promoted else "the best stays"
             print(
                 f"Round {done.round}: {done.games:,} games, {done.steps:,} steps; scored "
-                f"{done.score:.0%}, {verdict}; Elo {done.best_elo:+.0f} after {done.minutes:.1f} minutes",
+                f"{done.score:.0%}, {verdict}; "
+                f"Elo {done.best_elo:+.0f} after {done.minutes:.1f} minutes",
                 file=sys.stderr,
             )

@@ -36,9 +36,9 @@ def draw_curve(rounds: Sequence[Round], path: Path) -> None:
 
 def card(model: Path, name: str, command: str, credits: Sequence[str], last: Round) -> str:
     results = (
-        f"After {last.round} rounds and {last.core_hours:.2f} core-hours, it is {last.best_elo:.0f} "
-        "Elo above the network that the run started from. Each step of that is one match against "
-        "the best so far, and lucky matches are kept, so the sum runs high."
+        f"After {last.round} rounds and {last.core_hours:.2f} core-hours, it is "
+        f"{last.best_elo:.0f} Elo above the network that the run started from. Each step is one "
+        "match against the best so far, and lucky matches are kept, so the sum runs high."
     )
     picture = f"![Elo against rounds and core-hours]({CURVE})"
     return model_card(

@@ -3,7 +3,7 @@
 config.json, model.safetensors, README.md, elo.png    the best network, and its card
 job.json, rounds.jsonl                                the settings, and a line for each round
 games/round-0007/                                     the datasets of the recent rounds
-training/round-0007/                                  the newest network, which training goes on from
+training/round-0007/                                  the newest network, which trains on
 """
 
 import shutil

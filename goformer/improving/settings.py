@@ -72,7 +72,7 @@ class Settings:
 
     @property
     def new_network(self) -> str:
-        """Its `config_overrides`. Only a small network plays enough games on a CPU to teach itself."""
+        """Its `config_overrides`. On a CPU, only a small one plays enough games to learn."""
         is_small = self.is_from_nothing and not self.has_gpu and max(self.sizes) <= _SMALL_BOARD
         recipe = self.recipe_class
         parts = recipe.judging_overrides, recipe.small_overrides * is_small, self.config_overrides

@@ -124,7 +124,7 @@ class Player(ABC):
     def analyze_in_steps(
         self, game: Game, playouts: int | None, seconds: float | None, proceed: Callable[[], None]
     ) -> SearchResult:
-        """`analyze`, which calls `proceed` now and then, so that it can raise to stop the search."""
+        """`analyze`, which calls `proceed` now and then. That may raise to stop the search."""
         left, deadline = playouts or math.inf, time.monotonic() + (seconds or math.inf)
         while True:
             proceed()

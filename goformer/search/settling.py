@@ -57,7 +57,7 @@ class _Line:
         return True
 
     def _takes_back(self, black_lead: float) -> bool:
-        """A network sees a shortage of liberties only when it is punished. Then it may try again."""
+        """A network sees a shortage of liberties only once punished. It may then try again."""
         for back, turn in enumerate(reversed(self._turns[-2:]), 1):
             has_lost = turn.lead - turn.game.turn.sign * black_lead > _BLUNDER
             if has_lost and turn.retries < _RETRIES_A_MOVE and self._retries < _RETRIES:

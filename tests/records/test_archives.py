@@ -62,7 +62,7 @@ def test_a_tar_cut_between_members_is_not_taken_for_whole(tmp_path):
 
 @pytest.mark.parametrize("kind", ["zip", "gztar", "7z"])
 def test_a_member_over_the_limit_costs_only_itself(folder, kind, monkeypatch):
-    for module in archives, _seven_zip:
+    for module in archives, seven_zip:
         monkeypatch.setattr(module, "MAX_FILE_BYTES", 1000)
     (folder / "big.sgf").write_text("(;C[" + " " * 1000 + "])")
     games, rejected = outcomes(pack(folder, kind))
