@@ -4,16 +4,16 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from goformer.errors import GoformerError, IllegalMoveError, RecordError
-from goformer.records._base_game import BaseGame
 from goformer.records.encoding import decode
 from goformer.records.formats import gib, ngf, pgn, sgf, ugf
+from goformer.records.formats.line import Line
 from goformer.records.sgf_scanner import first_record
+from goformer.records.terms import AnyGame
 
 T = TypeVar("T")
-Line = TypeVar("Line", bound=BaseGame)
 Content = str | bytes | RecordError  # a file, or why it could not be had
 
 _FILE_MARKS = "\ufeff\x00\x1a"  # a byte order mark, padding, and DOS's end of file
@@ -49,22 +49,22 @@ def accepted(outcomes: Iterable[T | Rejection], on_error: OnError) -> Iterator[T
 
 
 def main_lines(
-    kind: type[Line], name: str, content: Content, size: int = 19
-) -> Iterator[Line | Rejection]:
+    kind: type[AnyGame], name: str, content: Content, size: int = 19
+) -> Iterator[AnyGame | Rejection]:
     """One outcome for each game in a file, which is replayed to check that it is legal."""
     for source, line in named(name, parse(content, size, sgf.read_sgf)):
         yield checked(kind, line, source)
 
 
-def checked(kind: type[Line], line: BaseGame | GoformerError, source: str) -> Line | Rejection:
+def checked(kind: type[AnyGame], line: Line | GoformerError, source: str) -> AnyGame | Rejection:
     if isinstance(line, GoformerError):
         return rejection(source, line)
     try:
-        line.board()
+        game = line.game(kind, source)
+        game.board()
     except GoformerError as error:
         return rejection(source, error)
-    fields: dict[str, Any] = {**vars(line), "source": source}
-    return kind(**fields)
+    return game
 
 
 def named(name: str, games: Iterator[T]) -> Iterator[tuple[str, T]]:
@@ -77,7 +77,7 @@ def named(name: str, games: Iterator[T]) -> Iterator[tuple[str, T]]:
 
 def parse(
     content: Content, size: int, read_sgf: Callable[[str], Iterator[T]]
-) -> Iterator[T | BaseGame | GoformerError]:
+) -> Iterator[T | Line | GoformerError]:
     """Each game in a file, or what is wrong with it. `size` is that of PGN text."""
     if isinstance(content, RecordError):
         yield content
@@ -102,7 +102,7 @@ def parse(
             yield error
 
 
-def _plain_format(text: str, size: int) -> tuple[Callable[[str], BaseGame], list[str]]:
+def _plain_format(text: str, size: int) -> tuple[Callable[[str], Line], list[str]]:
     """The reader for a text that is not SGF, and the text of each game."""
     if games := gib.START.split(text)[1:]:
         return gib.read_gib, games
@@ -110,6 +110,5 @@ def _plain_format(text: str, size: int) -> tuple[Callable[[str], BaseGame], list
         return ugf.read_ugf, games
     if games := ngf.split_games(text):
         return ngf.read_ngf, games
-    return partial(pgn.read_pgn, size=size), pgn.split_games(text) if pgn.OPENING.match(
-        text
-    ) else []
+    games = pgn.split_games(text) if pgn.OPENING.match(text) else []
+    return partial(pgn.read_pgn, size=size), games

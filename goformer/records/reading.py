@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from goformer._support.files import StrPath
-from goformer.errors import GoformerError
 from goformer.records import archives, parsing
 from goformer.records.formats import sgf
 from goformer.records.game import Game
@@ -67,11 +66,6 @@ def _read_in_stages(
     while batch := list(itertools.islice(lines, 64)):
         outcomes = [parsing.checked(Game, line, source) for source, line in batch]
         yield from (o.before_lifting() if isinstance(o, Game) else o for o in outcomes)
-
-
-def checked(outcome: Game | GoformerError, source: str) -> Game | Rejection:
-    """A legal game with its `source`, or why there is none."""
-    return parsing.checked(Game, outcome, source)
 
 
 def _entries(paths: Iterable[StrPath], on_skip: archives.OnSkip) -> Iterator[archives.Entry]:

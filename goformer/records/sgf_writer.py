@@ -1,15 +1,19 @@
 """Games to SGF, through sgfmill."""
 
+from typing import TYPE_CHECKING
+
 from sgfmill import sgf
 
-from goformer.records._base_game import BaseGame
 from goformer.records.terms import restated
 from goformer.rules import Edit, Move, Rules, pass_index
+
+if TYPE_CHECKING:
+    from goformer.records.game import Game
 
 _RULE_NAMES = {"aga": "AGA", "new-zealand": "NZ", "ing": "GOE"}  # as FF[4] spells them
 
 
-def write_sgf(game: BaseGame) -> str:
+def write_sgf(game: "Game") -> str:
     return serialise(to_tree(game))
 
 
@@ -17,7 +21,7 @@ def serialise(tree: sgf.Sgf_game) -> str:
     return tree.serialise().decode()
 
 
-def to_tree(game: BaseGame) -> sgf.Sgf_game:
+def to_tree(game: "Game") -> sgf.Sgf_game:
     """An sgfmill game, to which comments and variations can be added."""
     game, tree = restated(game), sgf.Sgf_game(game.size)
     root = tree.get_root()

@@ -15,9 +15,9 @@ from goformer.rules.rule_sets import DEFAULT_RULES
 from goformer.rules.territory import has_open_points
 
 if TYPE_CHECKING:
-    from goformer.records._base_game import BaseGame
+    from goformer.records.game import Game
 
-Line = TypeVar("Line", bound="BaseGame")
+AnyGame = TypeVar("AnyGame", bound="Game")
 
 DEFAULT_KOMI, HANDICAP_KOMI = 7.5, 0.5
 _AREA, _TERRITORY, _ING = DEFAULT_RULES, Rules.named("japanese"), Rules.named("ing")
@@ -60,7 +60,7 @@ class Likeliest(NamedTuple):
     komi: float
 
 
-def with_likeliest(game: Line, place: str = "", is_even: bool = True) -> Line:
+def with_likeliest(game: AnyGame, place: str = "", is_even: bool = True) -> AnyGame:
     """A record's `game`, with the terms that it leaves out.
 
     Args:
@@ -75,7 +75,7 @@ def with_likeliest(game: Line, place: str = "", is_even: bool = True) -> Line:
     return replace(game, likeliest=Likeliest(rules, komi))
 
 
-def restated(game: Line) -> Line:
+def restated(game: AnyGame) -> AnyGame:
     """`game` as it must be written for a reader to reach its terms without the evidence it lost."""
     if not game.likeliest:
         return game
@@ -86,7 +86,7 @@ def restated(game: Line) -> Line:
     return game
 
 
-def _likeliest_rules(game: "BaseGame", place: str) -> Rules:
+def _likeliest_rules(game: "Game", place: str) -> Rules:
     by_komi = _RULES_BY_KOMI.get(game.komi or 0)
     if by_komi and by_komi.scoring == "area":
         return by_komi
@@ -101,7 +101,7 @@ def _likeliest_rules(game: "BaseGame", place: str) -> Rules:
     return _TERRITORY if is_territory else _AREA
 
 
-def _rules_by_ending(game: "BaseGame", is_in_doubt: bool) -> Rules | None:
+def _rules_by_ending(game: "Game", is_in_doubt: bool) -> Rules | None:
     """Who counts area fills the neutral points, and a full board's area has a fixed parity."""
     margin = game.margin
     if margin is not None and margin % 0.5:  # quarters are a Chinese count, in stones
@@ -128,7 +128,7 @@ def _rules_by_ending(game: "BaseGame", is_in_doubt: bool) -> Rules | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _likeliest_komi(game: "BaseGame", rules: Rules, is_even: bool) -> float:
+def _likeliest_komi(game: "Game", rules: Rules, is_even: bool) -> float:
     margin, digits = game.margin, (game.date or "")[:4]
     year = int(digits) if digits.isdecimal() else None
     if margin is not None and margin.is_integer():

@@ -95,7 +95,7 @@ class Node:
         if self.children:
             line.properties.pop("RE", None)
         try:
-            game = Game(**vars(sgf.read_line(line)))
+            game = sgf.read_line(line).game(Game)
             game.board()
         except GoformerError as error:
             rejection = parsing.rejection(self.tree.source or "text", error)
@@ -193,7 +193,7 @@ class GameTree:
             for node in self.main_line():
                 for name, values in node.properties.items():
                     line.add(name, values)
-            return sgf.read_line(line).likeliest
+            return sgf.read_line(line).game(Game).likeliest
         return None
 
     def main_line(self) -> list[Node]:

@@ -13,9 +13,10 @@ from goformer.errors import GoformerError
 from goformer.features.shapes import NUM_SHAPES, diagram_of
 from goformer.ising import figures
 from goformer.models.patterns.kind import PatternKind
-from goformer.records.game import Game, result_of
+from goformer.records import Game
 from goformer.review.territory import Territory, estimator, predict_territory
 from goformer.rules import Board, Move
+from goformer.rules.rule_sets import result_of
 from goformer.search import Judgement, PlayoutPolicy
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")

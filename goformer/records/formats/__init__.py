@@ -1,1 +1,1 @@
-"""The file formats. They read and write `BaseGame`, so that `Game` can build on them."""
+"""The file formats, one a module."""

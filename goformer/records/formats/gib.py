@@ -4,9 +4,8 @@ import re
 
 from goformer.errors import RecordError
 from goformer.records import fields
-from goformer.records._base_game import BaseGame
+from goformer.records.formats.line import Line
 from goformer.records.limits import check_moves
-from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Move, handicap_points, pass_index
 
 START = re.compile(r"\\HS[ \t]*$", re.MULTILINE)
@@ -25,7 +24,7 @@ def tygem_handicap(size: int, stones: int) -> tuple[int, ...]:
     return tuple(sorted(handicap_points(size, stones))) if stones >= 2 else ()
 
 
-def read_gib(text: str) -> BaseGame:
+def read_gib(text: str) -> Line:
     """Read the text that follows `\\HS`."""
     if "\\GE" not in text:
         raise RecordError("the game is cut short: it has no \\GE line", "cut short")
@@ -42,12 +41,13 @@ def read_gib(text: str) -> BaseGame:
         elif line.startswith("STO"):
             moves.append(_stone(line, len(moves) + 1))
         elif line.startswith("SKI"):
-            turn = BaseGame(moves=tuple(moves[-1:]), setup_black=setup).turn
-            moves.append(Move(turn, pass_index(_SIZE)))
+            opener = Color.WHITE if setup else Color.BLACK
+            moves.append(Move(moves[-1].color.opponent if moves else opener, pass_index(_SIZE)))
         check_moves(len(moves))
     black, black_rank = _player(header.get("GAMEBLACKNAME") or tag.get("M", ""))
     white, white_rank = _player(header.get("GAMEWHITENAME") or tag.get("I", ""))
-    game = BaseGame(
+    return Line(
+        "Tygem",
         moves=tuple(moves),
         setup_black=setup,
         komi=int(info["GONGJE"]) / 10 if "GONGJE" in info else None,
@@ -59,7 +59,6 @@ def read_gib(text: str) -> BaseGame:
         date=fields.read_date(header.get("GAMEDATE", ""))
         or fields.read_date(tag.get("C", "").replace(":", "-")),
     )
-    return with_likeliest(game, "Tygem")
 
 
 def _stone(line: str, number: int) -> Move:

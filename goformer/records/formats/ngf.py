@@ -5,11 +5,10 @@ import re
 
 from goformer.errors import RecordError
 from goformer.records import fields
-from goformer.records._base_game import BaseGame
 from goformer.records.formats.gib import tygem_handicap
+from goformer.records.formats.line import Line
 from goformer.records.formats.sgf import read_size
 from goformer.records.limits import check_moves
-from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Move, pass_index
 
 MOVE_LINE = re.compile(r"(?m)^[ \t]*+PM[A-Z]{2}([BW])([A-Z@])([A-Z@])")
@@ -33,7 +32,7 @@ def split_games(text: str) -> list[str]:
     return [*games, text[start:]]
 
 
-def read_ngf(text: str) -> BaseGame:
+def read_ngf(text: str) -> Line:
     first = MOVE_LINE.search(text, 1)
     start = first.start() if first else len(text)
     header = [line.strip() for line in text[:start].splitlines()]
@@ -58,7 +57,8 @@ def read_ngf(text: str) -> BaseGame:
     comment = re.search(r"IDB\[\d+\](.*)", text[start:])
     result = (comment[1].split("[")[0] if comment else "") if old else header[_RESULT_LINE]
     (black, black_rank), (white, white_rank) = _player(field["black"]), _player(field["white"])
-    game = BaseGame(
+    return Line(
+        "WBaduk",
         size=size,
         moves=tuple(_move(number, size, *move) for number, move in enumerate(found, 1)),
         setup_black=tygem_handicap(size, handicap),
@@ -70,7 +70,6 @@ def read_ngf(text: str) -> BaseGame:
         white_rank=white_rank,
         date=fields.read_date(field["date"]),
     )
-    return with_likeliest(game, "WBaduk")
 
 
 def _move(number: int, size: int, color: str, x: str, y: str) -> Move:

@@ -8,12 +8,16 @@ setup stone is a move that the other side answers with `X`, and a skipped turn i
 import re
 from functools import cache, lru_cache
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from goformer.errors import RecordError
-from goformer.records._base_game import BaseGame
+from goformer.records.formats.line import Line
 from goformer.records.limits import check_moves
 from goformer.rules import Color, pass_index
 from goformer.rules.coordinates import all_moves, check_size, colors_of, points_of
+
+if TYPE_CHECKING:
+    from goformer.records.game import Game
 
 OPENING = re.compile(r"\s*+(?:1\.|>?(?:[A-S][a-s]|X)(?:\s|\Z))")
 _WORD = re.compile(r"\d+\.|>|[^\s>]+")
@@ -28,7 +32,7 @@ def move_names(size: int) -> tuple[str, ...]:
     return (*(column + row for row in rows for column in columns), "X")
 
 
-def plies(game: BaseGame, until_turn: bool = False) -> tuple[list[int], list[int]]:
+def plies(game: "Game", until_turn: bool = False) -> tuple[list[int], list[int]]:
     """The game as alternating indices, Black's first, and where each of `game.moves` is in them.
 
     With `until_turn`, filler is added so that the next ply is `game.turn`'s. Edits are not
@@ -53,11 +57,11 @@ def plies(game: BaseGame, until_turn: bool = False) -> tuple[list[int], list[int
     return points, places
 
 
-def write_pgn(game: BaseGame) -> str:
+def write_pgn(game: "Game") -> str:
     return _text(plies(game.flattened())[0], game.size, game.winner)
 
 
-def write_prompt(game: BaseGame) -> str:
+def write_prompt(game: "Game") -> str:
     """The text that asks a model for the next move: `>` marks the side to move, not the winner.
 
     >>> from goformer import Game
@@ -85,7 +89,7 @@ def _indices(size: int) -> dict[str, int]:
     return {name: index for index, name in enumerate(move_names(size))}
 
 
-def read_pgn(text: str, size: int = 19) -> BaseGame:
+def read_pgn(text: str, size: int = 19) -> Line:
     """Parse one game. Move numbers may be left out, but those that are given must be right."""
     check_size(size)
     text = text.removeprefix("\ufeff")
@@ -110,7 +114,7 @@ def read_pgn(text: str, size: int = 19) -> BaseGame:
         raise RecordError("'>' marks the winner, but stands before moves of both sides")
     moves = tuple(all_moves(size)[_SIDES[ply % 2]][point] for ply, point in enumerate(points))
     handicap = _handicap(points, pass_index(size))
-    return BaseGame(
+    return Line(
         size=size,
         setup_black=tuple(sorted(points[: 2 * handicap : 2])),
         moves=moves[2 * handicap + 1 :] if handicap else moves,

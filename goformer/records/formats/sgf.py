@@ -10,9 +10,8 @@ from sgfmill import sgf_grammar
 
 from goformer.errors import RecordError
 from goformer.records import fields
-from goformer.records._base_game import BaseGame
+from goformer.records.formats.line import Line
 from goformer.records.sgf_scanner import MainLine, QuickLine, scan_into
-from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Edit, Move, pass_index
 from goformer.rules.coordinates import MAX_SIZE, MIN_SIZE, all_moves, moves_of
 from goformer.rules.rule_sets import find_rules
@@ -23,7 +22,7 @@ _BETWEEN_MOVES = re.compile(r"(?<=[a-z])\](?=[BW]\[)")
 _SIDES = {"B": Color.BLACK, "1": Color.BLACK, "W": Color.WHITE, "2": Color.WHITE}
 
 
-def read_sgf(text: str) -> Iterator[BaseGame | RecordError]:
+def read_sgf(text: str) -> Iterator[Line | RecordError]:
     for line in scan_into(text, QuickLine):
         try:
             yield line if isinstance(line, RecordError) else read_line(line)
@@ -48,7 +47,7 @@ def board_size(line: MainLine) -> int:
     return read_size(_text(line, "SZ") or "19")
 
 
-def read_line(line: MainLine) -> BaseGame:
+def read_line(line: MainLine) -> Line:
     text, size = partial(_text, line), board_size(line)
     moves, edits = _moves(line, size), _edits(line, size)
     _, black, white, _ = edits.pop(0) if edits and edits[0].after == 0 else Edit(0)
@@ -62,7 +61,9 @@ def read_line(line: MainLine) -> BaseGame:
     is_even = text("HA") != "1"
     if is_fox and komi == 0 and is_even and not black:  # Fox writes this for games that had komi
         komi = None
-    game = BaseGame(
+    return Line(
+        "foxwq" if is_fox else text("PC", "EV"),
+        is_even,
         size=size,
         moves=moves,
         setup_black=black,
@@ -78,7 +79,6 @@ def read_line(line: MainLine) -> BaseGame:
         date=fields.read_date(text("DT", "RD")),
         to_play=_SIDES.get(turns[-1].upper()) if turns else None,
     )
-    return with_likeliest(game, "foxwq" if is_fox else text("PC", "EV"), is_even)
 
 
 def escape(text: str) -> str:

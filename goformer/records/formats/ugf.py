@@ -4,10 +4,9 @@ import re
 
 from goformer.errors import RecordError
 from goformer.records import fields
-from goformer.records._base_game import BaseGame
+from goformer.records.formats.line import Line
 from goformer.records.formats.sgf import handicap_from_moves, read_size
 from goformer.records.limits import check_moves
-from goformer.records.terms import with_likeliest
 from goformer.rules import Color, Move, pass_index
 from goformer.rules.rule_sets import find_rules
 
@@ -20,7 +19,7 @@ _WAYS = {"C": "R", "T": "T", "F": "F"}  # C is chuoshi, a win by resignation
 _NO_WINNER = {"D": "0", "N": "Void", "O": "Both lost", "A": "Unfinished"}
 
 
-def read_ugf(text: str) -> BaseGame:
+def read_ugf(text: str) -> Line:
     """Read the text that follows `[Header]`."""
     head, *rest = _SECTION.split(text)
     pairs = (line.partition("=") for line in head.splitlines())
@@ -37,7 +36,8 @@ def read_ugf(text: str) -> BaseGame:
     (black_name, black_rank), (white_name, white_rank) = (
         _player(header.get(f"player{side}") or header.get(f"{side}memb1", "")) for side in "bw"
     )
-    game = BaseGame(
+    return Line(
+        header.get("place") or "Pandanet",
         size=size,
         moves=moves,
         setup_black=black,
@@ -51,7 +51,6 @@ def read_ugf(text: str) -> BaseGame:
         white_rank=white_rank,
         date=fields.read_date(header.get("date", "")),
     )
-    return with_likeliest(game, header.get("place") or "Pandanet")
 
 
 def _stones(data: str, size: int, from_top: bool) -> tuple[list[Move], tuple[Move, ...]]:
