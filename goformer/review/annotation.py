@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from goformer.errors import RecordError
 from goformer.records import Game, GameTree, Node
 from goformer.records.formats.sgf import point_name, read_points
 from goformer.review.earlier_review import ADDED, MARKS, remove_review
-from goformer.review.findings import Mistake, PositionReview, Review
 from goformer.rules import Color, Move, to_index
 from goformer.rules.rule_sets import result_of
+
+if TYPE_CHECKING:
+    from goformer.review.findings import Mistake, PositionReview, Review
 
 _VERDICTS = {"BM", "DO", "IT", "TE"}  # SGF allows a move one of these
 _TERRITORY = {"TB": Color.BLACK, "TW": Color.WHITE}
@@ -60,7 +63,7 @@ def mark_territory(node: Node, game: Game, ownership: Sequence[float]) -> None:
         node.set(name, *([point_name(point, game.size) for point in points] or [""]))
 
 
-def annotate(tree: GameTree, review: Review) -> None:
+def annotate(tree: GameTree, review: "Review") -> None:
     game, nodes = review.game, [tree.root, *tree.move_nodes()]
     mistakes, shared = {m.move: m for m in review.mistakes}, cache(shared_name)
     judge = shared(review.judge)
@@ -86,7 +89,7 @@ def annotate(tree: GameTree, review: Review) -> None:
         end.properties[ADDED] = [*filter(None, end.properties.get(ADDED, [])), *_TERRITORY]
 
 
-def terms_in_words(review: Review) -> list[str]:
+def terms_in_words(review: "Review") -> list[str]:
     """A sentence on the terms that the record leaves out, and one on those given in its place."""
     game, own = review.game, review.tree.game() if review.tree else review.game
     told = tuple(name for name in ("rules", "komi") if getattr(game, name) != getattr(own, name))
@@ -94,7 +97,7 @@ def terms_in_words(review: Review) -> list[str]:
     return [f"This review {verb} {t.assumptions()}." for verb, t in terms.items() if t.assumed]
 
 
-def describe(position: PositionReview, judge: str) -> str:
+def describe(position: "PositionReview", judge: str) -> str:
     if ending := position.ending:
         dead = " ".join(ending.dead) or "none"
         return f"Counted by {ending.rules} rules: {ending.result}. Dead stones: {dead}"
@@ -106,13 +109,13 @@ def _has_territory(node: Node) -> bool:
     return bool(_TERRITORY.keys() & node.properties.keys())
 
 
-def _verdict(mistake: Mistake) -> str:
+def _verdict(mistake: "Mistake") -> str:
     doubt = "" if mistake.checked else " at first sight"
     lost = f"{mistake.played} lost {mistake.points_lost:.1f} points{doubt}"
     return f"{mistake.band.capitalize()}: {lost}. Better: {' '.join(mistake.line)}"
 
 
-def _advice(position: PositionReview, judge: str, shared: Callable[[str], str]) -> list[str]:
+def _advice(position: "PositionReview", judge: str, shared: Callable[[str], str]) -> list[str]:
     lines = []
     if position.territory is not None:
         lines.append(f"Ising territory: {result_of(round(position.territory, 1))}")
@@ -123,7 +126,7 @@ def _advice(position: PositionReview, judge: str, shared: Callable[[str], str]) 
     return lines
 
 
-def _summary(review: Review) -> list[str]:
+def _summary(review: "Review") -> list[str]:
     rows, lines = review.summary, []
     for color in Color:
         if means := [f"{r.phase} {r.mean_points_lost:.1f}" for r in rows if r.color == color]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from goformer.players import Suggestion
 from goformer.records import Game, GameTree
+from goformer.review.annotation import annotate, working_copy
 from goformer.rules import Color, to_vertex
 
 # The least points lost in each band. A move that loses less than the first is no mistake.
@@ -129,8 +130,6 @@ class Review:
 
     def to_sgf(self) -> str:
         """The whole record, with a comment on each move and the better moves as variations."""
-        from goformer.review.annotation import annotate, working_copy
-
         tree = working_copy(self.tree or self.game)
         annotate(tree, self)
         return tree.to_sgf()
