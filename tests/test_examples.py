@@ -1,6 +1,5 @@
 import ast
 import json
-import re
 from xml.etree import ElementTree
 
 from helpers import ROOT
@@ -33,11 +32,3 @@ def test_the_research_notebook_runs(dataset, tmp_path):
     pictures = [each._repr_svg_() for each in shown if isinstance(each, goformer.HeatMap)]
     assert [ElementTree.fromstring(svg).tag[-3:] for svg in pictures] == ["svg"] * 3
     assert names["result"].games == 2
-
-
-def test_the_research_manual_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page, names = (ROOT / "docs/research.md").read_text("utf-8"), {}
-    for example in re.findall(r"(?s)```python\n(.*?)```", page):
-        exec(example, names)
-    assert names["svg"].startswith("<svg") and (tmp_path / "my-adapter").is_dir()

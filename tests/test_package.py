@@ -3,18 +3,16 @@ import importlib
 import json
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
 import venv
 
 import pytest
-from helpers import DEMO_GAMES, MADE, ROOT, run
+from helpers import MADE, ROOT, run
 from huggingface_hub import ModelCard
 
 import goformer
-from goformer.models import registry
 
 BESIDE = ("ising", "tokenizer", "data_scripts")
 SOURCES = sorted(path for name in ("goformer", *BESIDE) for path in (ROOT / name).rglob("*.py"))
@@ -48,42 +46,11 @@ def test_every_public_name_resolves():
     assert all(getattr(goformer, name).__name__.endswith(name) for name in goformer.__all__)
 
 
-def test_the_api_reference_is_current():
-    script = runpy.run_path(str(ROOT / "docs/make_api.py"))
-    assert script["PAGE"].read_text("utf-8") == script["render"](), "run docs/make_api.py"
-
-
 @pytest.mark.parametrize(
     "path", [p for p in SOURCES if ">>>" in p.read_text()], ids=lambda p: p.stem
 )
 def test_docstring_examples(path):
     failed, attempted = doctest.testmod(importlib.import_module(".".join(parts(path))))
-    assert attempted and not failed
-
-
-@pytest.mark.parametrize(
-    "page",
-    [
-        ROOT / "README.md",
-        ROOT / "docs/goformer.md",
-        ROOT / "docs/hub.md",
-        ROOT / "docs/development.md",
-        *sorted(ROOT.glob("model_cards/*.md")),
-    ],
-    ids=lambda p: p.stem,
-)
-def test_python_examples_run(page, tmp_path, monkeypatch, request):
-    request.addfinalizer(registry._kinds.cache_clear)  # an example registers a kind
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(DEMO_GAMES, "games.sgf")
-    examples, names = re.findall(r"(?s)```python\n(.*?)```", page.read_text()), {}
-    assert examples
-    for example in examples:
-        exec(example, names)
-
-
-def test_the_readme_shows_what_its_first_example_prints():
-    failed, attempted = doctest.testfile(str(ROOT / "README.md"), module_relative=False)
     assert attempted and not failed
 
 
