@@ -245,9 +245,14 @@ def trees(name: str, content: Content, size: int = 19) -> Iterator[GameTree | Re
         if isinstance(record, GameTree):
             record.source = source
             yield record
+        elif isinstance(record, GoformerError):
+            yield parsing.rejection(source, record)
+        elif isinstance(game := parsing.checked(Game, record, source), Rejection):
+            yield game
         else:
-            game = parsing.checked(Game, record, source)
-            yield GameTree.from_game(game) if isinstance(game, Game) else game
+            tree = GameTree.from_game(game)
+            tree.root.comment = record.notes
+            yield tree
 
 
 def _node_text(properties: dict[str, list[str]]) -> str:

@@ -10,7 +10,7 @@ import pytest
 from helpers import GOFORMER, MADE
 
 from goformer import read_games
-from goformer.records import archives
+from goformer.records import archives, seven_zip
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 from record_samples import UGF, read
 
-from goformer import RecordError, parse_games
+from goformer import GameTree, RecordError, parse_games
 
 
 def test_ugf():
@@ -40,6 +40,13 @@ def test_handicap_stones_passes_and_later_sections(numbers):
 )
 def test_results(winner, result):
     assert read(UGF.replace("B,2.5", winner)).result == result
+
+
+def test_a_tree_keeps_figures_and_comments():
+    figure = ".Text,2\nA [calm] reply\n.EndText\n.Fig,3\nCC,B1,3,0\n.EndFig"
+    tree = GameTree.from_sgf(f"{UGF}[Remote]\nPort=1\n[Figure]\n{figure}\n[Comment]\n")
+    assert GameTree.from_sgf(tree.to_sgf()).root.comment == f"UGF [Figure], as written:\n{figure}"
+    assert tree.game() == read(UGF) and not GameTree.from_sgf(UGF).root.comment
 
 
 def test_joined_files_are_separate_games():

@@ -15,6 +15,7 @@ OPENING = re.compile(r"(?i)\s*+(?:#.*+\s*+)*+\[Header\]")  # comment lines may c
 _SECTION = re.compile(r"(?m)^[ \t]*+\[(\w+)\][ \t]*$")
 # A point, a side with the player's number in a team, and the move's number: 0 for a setup stone.
 _MOVE = re.compile(r"([A-Z])([A-Z]),([BW]\d?|MK),(\d{1,6})(?:,.*)?")
+_COMMENTARY = ("figure", "comment", "review")  # how the names of such sections start
 _WAYS = {"C": "R", "T": "T", "F": "F"}  # C is chuoshi, a win by resignation
 _NO_WINNER = {"D": "0", "N": "Void", "O": "Both lost", "A": "Unfinished"}
 
@@ -24,7 +25,8 @@ def read_ugf(text: str) -> Line:
     head, *rest = _SECTION.split(text)
     pairs = (line.partition("=") for line in head.splitlines())
     header = {key.strip().lower(): value.strip() for key, _, value in pairs}
-    data = dict(zip(map(str.lower, rest[::2]), rest[1::2], strict=True)).get("data")
+    sections = list(zip(rest[::2], rest[1::2], strict=True))
+    data = {name.lower(): body for name, body in sections}.get("data")
     if data is None:
         raise RecordError("the game is cut short: it has no [Data] section", "cut short")
     size = read_size(header.get("size") or "19")
@@ -38,6 +40,7 @@ def read_ugf(text: str) -> Line:
     )
     return Line(
         header.get("place") or "Pandanet",
+        notes=_notes(sections),
         size=size,
         moves=moves,
         setup_black=black,
@@ -50,6 +53,15 @@ def read_ugf(text: str) -> Line:
         black_rank=black_rank,
         white_rank=white_rank,
         date=fields.read_date(header.get("date", "")),
+    )
+
+
+def _notes(sections: list[tuple[str, str]]) -> str:
+    """The figures and comments, as they are written."""
+    return "\n\n".join(
+        f"UGF [{name}], as written:\n{body.strip()}"
+        for name, body in sections
+        if name.lower().startswith(_COMMENTARY) and body.strip()
     )
 
 
