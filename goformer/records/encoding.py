@@ -1,11 +1,10 @@
-"""Bytes to text: by a byte order mark, as UTF-8, in the declared charset, or as chardet judges.
+"""Bytes to text: in the charset that a record declares, or as chardet judges its words.
 
 Decoding comes before parsing, because in Shift_JIS, GBK and Big5 the second byte of a character
 can be a backslash or a bracket.
 """
 
 import codecs
-import contextlib
 import itertools
 import json
 import re
@@ -15,6 +14,8 @@ _DECLARATION = re.compile(rb"(?:(?<![A-Z])CA\s*\[\s*|\nLang=)([\w .:-]{1,30})[\]
 _DECLARING_GAME = re.compile(rb"(?=\(\s*;[^;]{0,2000}?CA\[)")
 _FOREIGN_WORDS = re.compile(rb"[A-Za-z ]{0,20}+[\x80-\xff]{1,200}+[\\@-Z^-~]?[A-Za-z ]{0,20}+")
 _SAMPLE_WORDS = 500
+_ASIAN_CHARACTER = re.compile("[\u3000-\ud7ff\ue000-\uffff]")
+_CUT_CHARACTER = re.compile("[\udc80-\udcff]+")
 
 # Windows programs write the superset and declare the standard.
 _SUPERSETS = {
@@ -23,10 +24,9 @@ _SUPERSETS = {
     "euc_kr": "cp949",
     "shift_jis": "cp932",
     "big5": "cp950",
-    "iso8859-1": "cp1252",
 }
-_TWO_BYTE = ("gb18030", "cp949", "cp932", "cp950", "euc_jp")
-_LIKELY = (*_TWO_BYTE, "cp1251", "koi8_r", "cp1252", "cp1250", "cp1254")
+_TWO_BYTE = (*_SUPERSETS.values(), "euc_jp")  # these often form UTF-8 by chance
+_LIKELY = ("utf-8", *_TWO_BYTE, "koi8_r", "cp1250", "cp1251", "cp1252", "cp1254")
 
 
 def decode(data: bytes) -> str:
@@ -34,46 +34,34 @@ def decode(data: bytes) -> str:
         return data.decode(marked, "replace")
     if data.isascii() and b"\x1b" not in data:  # ISO 2022 is ASCII with escapes
         return data.decode("ascii")
-    if len(set(_DECLARATION.findall(data))) > 1:  # files in several encodings, joined by `cat`
-        parts = _DECLARING_GAME.split(data)
-        return "".join(part.decode(_charset(part), "replace") for part in parts)
-    return data.decode(_charset(data), "replace")
+    is_joined = len(set(_DECLARATION.findall(data))) > 1  # files in several encodings, by `cat`
+    parts = _DECLARING_GAME.split(data) if is_joined else [data]
+    return "".join(part.decode(_charset(part), "replace") for part in parts)
 
 
 def _charset(data: bytes) -> str:
-    declared = _declared(data)
-    if data.isascii():
-        return declared or "ascii"
-    if declared not in _TWO_BYTE:  # those often form two-byte UTF-8 by chance
-        with contextlib.suppress(UnicodeDecodeError):
-            data.decode()
-            return "utf-8"
-    # The moves would drown the few words that matter.
-    words = itertools.islice(_FOREIGN_WORDS.finditer(data), _SAMPLE_WORDS)
-    sample = b"".join(word[0] for word in words)
-    if _is_asian_utf8(sample):
-        return "utf-8"
-    if declared and declared != "cp1252":  # SGF's default, which programs declare over anything
-        return declared
     import chardet
 
-    return chardet.detect(sample, include_encodings=_LIKELY)["encoding"] or "cp1252"
-
-
-def _is_asian_utf8(sample: bytes) -> bool:
-    """Editors save as UTF-8 under an old `CA`, and Fox and Tygem cut fields inside a character."""
-    text = sample.decode("utf-8", "surrogateescape")
-    broken = len(re.findall("[\udc80-\udcff]+", text))
-    return len(re.findall("[\u3000-\ud7ff\ue000-\uffff]", text)) > broken
+    # The moves would drown the few words that matter.
+    found = itertools.islice(_FOREIGN_WORDS.finditer(data), _SAMPLE_WORDS)
+    words, declared = b"".join(word[0] for word in found), _declared(data)
+    # Fox and Tygem cut their fields inside a character, which chardet holds against UTF-8.
+    text = words.decode("utf-8", "surrogateescape")
+    if len(_ASIAN_CHARACTER.findall(text)) > len(_CUT_CHARACTER.findall(text)):
+        return "utf-8"
+    if declared and (not words or declared in _TWO_BYTE):
+        return declared
+    judged = chardet.detect(words, include_encodings=_LIKELY)["encoding"] or "cp1252"
+    return judged if judged == "utf-8" else declared or judged  # editors keep an outdated `CA`
 
 
 def _declared(data: bytes) -> str | None:
-    """The declared legacy codec, if Python has it and it leaves ASCII alone."""
+    """The declared codec, unless it is one that programs declare over any text, or unusable."""
     match = _DECLARATION.search(data)
     try:
         name = codecs.lookup(match[1].decode().strip() if match else "ascii").name
         keeps_ascii = b"(;a]\xc0".decode(name, "replace").startswith("(;a]")
     except (LookupError, ValueError):
         return None
-    is_legacy = keeps_ascii and not name.startswith(("utf", "ascii", "unicode", "raw"))
-    return _SUPERSETS.get(name, name) if is_legacy else None
+    is_default = name in ("ascii", "iso8859-1", "cp1252") or name.startswith(("utf", "uni", "raw"))
+    return _SUPERSETS.get(name, name) if keeps_ascii and not is_default else None

@@ -56,6 +56,10 @@ def test_a_declaration_decides_for_bytes_that_are_also_ascii_or_utf8(codec, name
     assert read(f"(;CA[{codec}]PB[{name}];B[aa])".encode(codec)).black == name
 
 
+def test_utf8_under_an_outdated_declaration():
+    assert read("(;CA[windows-1251]PB[Илья];B[aa])".encode()).black == "Илья"
+
+
 @pytest.mark.parametrize("start", ["", "a"])
 def test_long_utf8_is_not_taken_for_damaged_where_the_sample_ends(start):
     name = start + "é" * 50 + "€" * 100_000
