@@ -28,6 +28,8 @@ from .evaluation import evaluate as evaluate
 from .evaluation import play_game as play_game
 from .evaluation import run_match as run_match
 from .evaluation import run_tournament as run_tournament
+from .evaluation.environment import env as env
+from .evaluation.rewards import PointsReward as PointsReward
 from .hub.pipelines import register as register
 from .hub.sharing import export_model as export_model
 from .hub.sharing import push as push
@@ -75,6 +77,7 @@ from .records import Node as Node
 from .records import parse_games as parse_games
 from .records import read_games as read_games
 from .records import read_trees as read_trees
+from .records.formats.pgn import write_prompt as write_prompt
 from .review.counting import count_game as count_game
 from .review.findings import Mistake as Mistake
 from .review.findings import Review as Review
