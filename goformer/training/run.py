@@ -18,6 +18,7 @@ from goformer.errors import GoformerError, first_line
 from goformer.evaluation import evaluate
 from goformer.hub.model_card import inherited_credits, model_card
 from goformer.hub.sharing import create_repository, push
+from goformer.models.common.column_reader import ColumnReader
 from goformer.models.identity import model_identity
 from goformer.models.loading import load_model, register_models
 from goformer.models.recipe import Recipe
@@ -160,6 +161,8 @@ def _trainer(
     check_model(model, arguments)
     rows, validation = data.train(size), data.held_out("validation", size)
     recipe.adapt(model, data.sample(size))
+    if isinstance(recipe, ColumnReader) and recipe.columns_to_read:
+        recipe.take_values(model, data.values(recipe.columns_to_read, size))
     if not validation:
         _do_without_validation(arguments)
     batch = arguments.train_batch_size * arguments.world_size

@@ -3,7 +3,7 @@
 import itertools
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -22,6 +22,7 @@ from goformer.records.game import Game, is_player
 
 InMemory: TypeAlias = Dataset | DatasetDict | IterableDataset | IterableDatasetDict
 _SAMPLE, _READ_AT_ONCE = 1000, 10_000
+_MOST_STREAMED = 10  # tables, from a stream that may never end
 
 
 def in_memory_options(dataset: InMemory) -> dict[str, Any]:
@@ -76,6 +77,20 @@ class TrainingData:
         if not self._recipe.streaming:
             rows = rows.select(range(0, len(rows), 1 + len(rows) // _SAMPLE))
         yield from map(from_row, itertools.islice(rows, _SAMPLE))
+
+    def values(self, columns: Sequence[str], size: int | None) -> set[Any]:
+        """All that `columns` hold in the usable games."""
+        rows, found = self._usable("train", size), set()
+        if missing := {*columns} - {*next(iter(rows))}:
+            raise DatasetError(f"{self._name} has no column {min(missing)}")
+        is_endless = isinstance(self._in_memory, IterableDataset | IterableDatasetDict)
+        tables = rows.select_columns(list(columns)).with_format("arrow").iter(_READ_AT_ONCE)
+        for table in itertools.islice(tables, _MOST_STREAMED if is_endless else None):
+            for name in columns:
+                if pa.types.is_nested(table[name].type):
+                    raise DatasetError(f"the column {name} must have one value for each game")
+                found.update(table[name].to_pylist())
+        return found
 
     def stream_length(self, size: int | None) -> int:
         """How many games of a stream are usable. Only the columns that decide it are read."""

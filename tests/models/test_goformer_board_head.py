@@ -192,7 +192,8 @@ def test_the_boards_targets_lie_where_each_move_is_predicted():
 def test_the_targets_turn_with_the_moves():
     torch.manual_seed(0)
     game = Game(size=5).play("B1", "pass", "pass")
-    batch = GoFormerCollator(board_size=5, positions_per_game=2)([labelled_row(game)] * 40)
+    collator = GoFormerCollator(board_size=5, positions_per_game=2, mark=False)
+    batch = collator([labelled_row(game)] * 40)
     assert batch["studied"].sum(1).tolist() == [2] * 40
     assert len(batch["input_ids"][:, 1].unique()) == 8
     for row, place in batch["studied"].nonzero().tolist():
@@ -262,3 +263,11 @@ def test_a_game_in_which_the_player_never_moved_teaches_nothing():
         loss = model(**collator([replace(GAME.upto(1), white="Ann")])).loss
     loss.backward()
     assert loss == 0 and not any(weight.grad.any() for weight in model.parameters())
+
+
+def test_the_mark_does_not_tell_a_board_head_who_won():
+    torch.manual_seed(0)
+    row = labelled_row(replace(Game(size=5).play("C3", "A1"), result="B+R"))
+    batch = GoFormerCollator(board_size=5, positions_per_game=2)([row] * 40)
+    places = {ids.index(MARK_ID) if MARK_ID in ids else None for ids in batch["input_ids"].tolist()}
+    assert places == {1, 2, None}

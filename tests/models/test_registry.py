@@ -117,7 +117,7 @@ def test_a_kind_has_player_options_of_its_own(toy_file):
     for text, message in {
         f"{toy_file},depth=deep": "'deep' is not a valid depth",
         f"{toy_file},precision=int4": "one of int8, full",
-        f"{toy_file},rank=3d": "option of Darkforest",
+        f"{toy_file},rank=3d": "option of GoFormer and Darkforest",
         "patterns,depth=3": "option of toy-go_1",
     }.items():
         with pytest.raises(GoformerError, match=message):

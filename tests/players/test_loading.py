@@ -15,7 +15,7 @@ from goformer import GoformerError, load_player
         ("patterns,level=11", "level must be from 1 to 10"),
         ("patterns,seconds=nan", "seconds must be from"),
         ("patterns,fast", "name=value"),
-        ("patterns,rank=3d", "option of Darkforest"),
+        ("patterns,rank=3d", "option of GoFormer and Darkforest"),
         ("gtp:no-such-engine", "no-such-engine was not found"),
         ("gtp:", "not a command line"),
     ],

@@ -1,6 +1,7 @@
 """Batches for any causal language model that uses the Go tokenizer."""
 
 import reprlib
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ from goformer.models.common.columns import (
 )
 from goformer.models.common.positions import Augmenting, is_evaluating
 from goformer.models.goformer.board_targets import board_targets
+from goformer.models.goformer.conditioning import RANK, rank_token, token_of
 from goformer.models.goformer.encoding import encode
 from goformer.records import Game
 from goformer.rules import Color
@@ -30,6 +32,7 @@ from goformer.tokenizer.vocabulary import PAD_ID, TOKENS, move_ids
 
 _PADDING = {"input_ids": PAD_ID, "attention_mask": 0, "labels": IGNORED, "teacher_probabilities": 0}
 _PADDING |= dict.fromkeys(("studied", "true_liberties", "teacher_ownership", "teacher_verdicts"), 0)
+_UNCONDITIONED_SHARE = 0.1
 
 
 @dataclass(kw_only=True)
@@ -55,7 +58,12 @@ class GoFormerCollator(Augmenting):
             that it played, so keep results only where the gap was clear. In half of the games
             without a result, a random side gets `>`, and it alone is taught.
         positions_per_game: for a model with a board head, how many random positions that learns,
-            with the board itself as a further target. All of them, without `augment`.
+            with the board itself as a further target. All of them, without `augment`. Without
+            `mark_skill`, `>` then goes to a random side in labelled games, or to neither.
+        condition: `rank`, or a column, whose value is written as a token after `<s>`. Where the
+            ranks differ, one side is drawn, and only its moves are learned. With `augment`, a tenth
+            of the games go without the token, so that the model also plays without one.
+        tokenizer: has those tokens, as `<5k>` or `<column=value>`.
     """
 
     augment: bool = True
@@ -66,6 +74,14 @@ class GoFormerCollator(Augmenting):
     mark: bool | None = None
     mark_skill: bool = False
     positions_per_game: int | None = None
+    condition: str | None = None
+    tokenizer: Any = None
+
+    def __post_init__(self) -> None:
+        added = self.tokenizer.get_added_vocab() if self.tokenizer is not None else {}
+        self._added = {token: number for token, number in added.items() if number >= len(TOKENS)}
+        if self.condition and not self._added:
+            raise ModelError("a condition needs a tokenizer with added tokens, such as <5k>")
 
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
         taught = [self._labels(example) for example in examples]
@@ -104,20 +120,25 @@ class GoFormerCollator(Augmenting):
         """`is_soft` if any game of the batch has a teacher's labels."""
         side = game.color_of(self.player) if self.player else game.winner
         marks = self.target is None if self.mark is None else self.mark
-        if self.mark_skill and taught and turns and not side:
+        if taught and self.positions_per_game and not self.mark_skill:
+            side = None  # the winner's `>` would tell the board head what it is to judge
+        if taught and turns and not side and (self.mark_skill or self.positions_per_game):
             side = (*Color, None, None)[int(torch.randint(4, ()))]
-        ids, places = encode(game, side if marks else None, symmetry)
+        condition, learner = self._conditioned(example, game, turns)
+        ids, places = encode(game, side if marks else None, symmetry, condition=condition)
+        counted = np.array([learner in (None, move.color) for move in game.moves], bool)
+        counted &= bool(side or not self.player)
         labels = ids[places] if self.target is None else self._target(example, game)
         if labels.ndim:
-            counted = np.array([not self.player or m.color == side for m in game.moves], bool)
             by_move, labels = labels, np.full_like(ids, IGNORED, labels.dtype)
             labels[places[counted]] = by_move[counted]
-        elif not marks and len(ids) % 2 == 0 and len(ids) > 2:
+        elif not marks and (count := len(ids) - (condition is not None)) % 2 == 0 and count > 2:
             ids = ids[:-1]
         row = {"input_ids": ids, "attention_mask": np.ones_like(ids), "labels": labels}
         if is_soft:
             targets = row["teacher_probabilities"] = np.zeros((len(ids), len(TOKENS)), np.float32)
             targets[places] = self._soft_targets(game, taught, ids[places], symmetry, side)
+            targets[places[~counted]] = 0
         if self.positions_per_game and self.target is None:
             has_target: Any = targets.any(1) if is_soft else labels != IGNORED
             counts = np.flatnonzero(has_target[places]).tolist()
@@ -129,6 +150,24 @@ class GoFormerCollator(Augmenting):
                 row[name] = np.zeros((len(ids), *values.shape[1:]), values.dtype)
                 row[name][places[counts] - 1] = values
         return row
+
+    def _conditioned(
+        self, example: Game | Mapping[str, Any], game: Game, turns: bool
+    ) -> tuple[int | None, Color | None]:
+        """The condition's token, and the side whose moves are learned, if not both."""
+        learner = game.color_of(self.player) if self.player else None
+        if not self.condition or (turns and torch.rand(()) < _UNCONDITIONED_SHARE):
+            return None, learner
+        if self.condition != RANK:
+            row = vars(example) if isinstance(example, Game) else example
+            token = token_of(self.condition, row.get(self.condition))
+        else:
+            if not learner and len({rank_token(game, side) for side in Color}) > 1:
+                learner = list(Color)[int(torch.randint(2, ())) if turns else int(game.id, 16) % 2]
+            token = rank_token(game, learner or Color.BLACK)
+        if token and token not in self._added and turns:
+            warnings.warn(f"there is no token {token}, so its games go without", stacklevel=2)
+        return self._added.get(token or ""), learner
 
     def _soft_targets(
         self,

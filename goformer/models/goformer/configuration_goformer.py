@@ -1,5 +1,7 @@
 """GoFormer's settings."""
 
+from typing import Any
+
 from transformers import PreTrainedConfig
 
 
@@ -18,6 +20,8 @@ class GoFormerConfig(PreTrainedConfig):
         num_board_blocks: residual blocks in the head's look at the whole board; 0 for no such look.
         board_width, region_width: its channels, and those that touching points pool (0 for none).
         judges: whether that look learns a teacher's lead, win rate and ownership.
+        condition: `rank`, or the column whose value the model reads as a token before the moves.
+        added_tokens: the tokens that follow Go's own in the vocabulary, such as `<5k>`.
         max_position_embeddings: tokens in the longest training text. Longer texts work too.
         format_version: the checkpoint format.
     """
@@ -42,6 +46,8 @@ class GoFormerConfig(PreTrainedConfig):
     board_width: int = 48
     region_width: int = 8
     judges: bool = False
+    condition: str | None = None
+    added_tokens: list[str] | None = None
     max_position_embeddings: int = 1024
     use_cache: bool = True
     vocab_size: int = 366
@@ -49,3 +55,7 @@ class GoFormerConfig(PreTrainedConfig):
     eos_token_id: int | None = 364
     pad_token_id: int | None = 365
     format_version: int = 1
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        # TRL expects one of every model that is not transformers' own, and bundled ones store none.
+        super().__post_init__(**{"auto_map": {}} | kwargs)

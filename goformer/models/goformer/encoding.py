@@ -15,15 +15,25 @@ class Encoded(NamedTuple):
     places: np.ndarray  # where in `ids` each of the game's moves is; all else is filler or `>`
 
 
-def encode(game: Game, marked: Color | None, symmetry: int = 0, prompt: bool = False) -> Encoded:
-    """`>` goes before each move of `marked`. A `prompt` runs on to where `game.turn` moves."""
+def encode(
+    game: Game,
+    marked: Color | None,
+    symmetry: int = 0,
+    prompt: bool = False,
+    condition: int | None = None,
+) -> Encoded:
+    """`>` goes before each move of `marked`, and the token `condition` after the start token.
+
+    A `prompt` runs on to where `game.turn` moves.
+    """
+    first = [START_ID] if condition is None else [START_ID, condition]
     points, places = plies(game, until_turn=prompt)
     count = len(points)
     has_mark = np.zeros(count + 1, dtype=bool)
     if marked:
         has_mark[int(marked == Color.WHITE) :: 2] = True
-    where = 1 + np.arange(count + 1) + has_mark.cumsum()  # the last is the move to come
+    where = len(first) + np.arange(count + 1) + has_mark.cumsum()  # the last is the move to come
     ids = np.full(where[-1] - (has_mark[-1] and not prompt), MARK_ID, dtype=np.int64)
-    ids[0] = START_ID
+    ids[: len(first)] = first
     ids[where[:-1]] = move_ids(game.size)[index_maps(game.size)[symmetry, points]]
     return Encoded(ids, where[places])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from goformer.errors import ModelError
 from goformer.models.kind import ModelKind
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class GoFormerKind(ModelKind):
     name = "goformer"
     title = "GoFormer"
+    player_options: ClassVar = {"rank": str, "condition": str}
     task = "text-generation"
     summary = (
         "A language model that plays Go without search. It reads a game as PGN text, such as `1. "
@@ -66,15 +67,15 @@ class GoFormerKind(ModelKind):
             )
 
     def processor(self, model: Any) -> Any:
-        from goformer.tokenizer import GoTokenizer
+        from goformer.models.goformer.conditioning import tokenizer_for
 
-        return GoTokenizer()
+        return tokenizer_for(model.config)
 
     def policy(self, model: Any, **options: Any) -> "Policy":
         from goformer.models.goformer.policy import JudgingLanguageModelPolicy, LanguageModelPolicy
 
         judges = getattr(model.config, "judges", False)
-        return (JudgingLanguageModelPolicy if judges else LanguageModelPolicy)(model)
+        return (JudgingLanguageModelPolicy if judges else LanguageModelPolicy)(model, **options)
 
     def write_onnx(self, path: Path, output: Path) -> None:
         from goformer.models.goformer.exporting import write_onnx

@@ -34,6 +34,7 @@ from transformers.utils.deprecation import deprecate_kwarg
 
 from .board_head import GoFormerBoardHead, Study
 from .configuration_goformer import GoFormerConfig
+from .fused_head import with_whole_head
 from .geometry import MARK, PAD, START, number_steps, read_history
 from .head import GoFormerHead
 from .layers import GoFormerBlock, GoFormerEmbedding
@@ -252,6 +253,9 @@ class GoFormerForCausalLM(GoFormerPreTrainedModel, GenerationMixin):
             with suppress(ImportError):  # by name: a saved copy of this code needs no goformer
                 was_saved = bool(config.architectures)  # a new model has no judgement to keep
                 self.anchor = import_module("goformer.models.common.anchor").Anchor(was_saved)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, with_whole_head(value) if name == "forward" else value)
 
     def get_output_embeddings(self) -> nn.Module:
         return self.head.token_out

@@ -9,6 +9,7 @@ import torch
 from transformers import DynamicCache, PreTrainedModel
 
 from goformer.errors import ModelError
+from goformer.models.goformer.conditioning import RANK, added_ids, asked_id, rank_token
 from goformer.models.goformer.encoding import encode
 from goformer.models.goformer.memory import forget_memories
 from goformer.models.judging import JudgingPolicy
@@ -28,9 +29,15 @@ class LanguageModelPolicy(Policy):
 
     It keeps the keys and values of its last text for each side, so a move costs only the new
     tokens. A stock model whose context is too short reads the latest moves; GoFormer reads all.
+
+    Args:
+        rank: play as this rank; by default as the record's for the side to move, if it is learned.
+        condition: play as in games with this value in the column that the model was trained with.
     """
 
-    def __init__(self, model: PreTrainedModel) -> None:
+    def __init__(
+        self, model: PreTrainedModel, rank: str | None = None, condition: str | None = None
+    ) -> None:
         if model.get_output_embeddings() is None:
             raise ModelError(f"a {type(model).__name__} cannot play: it has no head for moves")
         self.model = model.eval()
@@ -39,6 +46,14 @@ class LanguageModelPolicy(Policy):
         self._context = (
             getattr(model.config, "max_position_embeddings", None) if is_bounded else None
         )
+        self._added = {} if is_bounded else added_ids(model.config)
+        self._column, self._asked = getattr(model.config, "condition", None), None
+        if rank is not None and condition is not None:
+            raise ModelError("give a player rank or condition, not both")
+        if rank is not None:
+            self._asked = asked_id(self._added, RANK, rank)
+        elif condition is not None:
+            self._asked = asked_id(self._added, self._column, condition)
         self._remembered: dict[Color, tuple[np.ndarray, DynamicCache]] = {}
         self._lock = threading.Lock()
 
@@ -53,7 +68,7 @@ class LanguageModelPolicy(Policy):
             return super().replay(game)
         found = np.empty((len(game.moves), pass_index(game.size) + 1))
         for side in Color:
-            ids, places = encode(game, self._marked(side))
+            ids, places = encode(game, self._marked(side), condition=self._condition(game, side))
             todo = np.flatnonzero([move.color == side for move in game.moves])
             while len(todo):
                 window, dropped = self._window(ids, places[todo[0]])
@@ -66,11 +81,17 @@ class LanguageModelPolicy(Policy):
     def _marked(self, mover: Color) -> Color | None:
         return mover
 
+    def _condition(self, game: Game, mover: Color) -> int | None:
+        if self._asked is None and self._column == RANK:
+            return self._added.get(rank_token(game, mover) or "")
+        return self._asked
+
     @torch.inference_mode()
     def _read(self, game: Game, **options: Any) -> Any:
         """The model's output, of which only the last token's part counts."""
         self.check_size(game.size)
-        ids = encode(game.flattened(), self._marked(game.turn), prompt=True).ids
+        condition = self._condition(game, game.turn)
+        ids = encode(game.flattened(), self._marked(game.turn), 0, True, condition).ids
         ids, _ = self._window(ids, len(ids))
         known, cache = self._remembered.pop(game.turn, (ids[:0], DynamicCache()))
         shared = min(len(known), len(ids) - 1)

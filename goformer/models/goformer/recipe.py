@@ -1,5 +1,6 @@
 """Training GoFormer, or a stock language model as its baseline."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,7 +10,9 @@ from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig, Pre
 from goformer._support.checks import check_counts
 from goformer.bundled import FORMAT_VERSION
 from goformer.errors import GoformerError
+from goformer.models.common.column_reader import ColumnReader
 from goformer.models.goformer import GoFormerCollator, GoFormerConfig, GoFormerForCausalLM
+from goformer.models.goformer.conditioning import RANK, add_condition
 from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option
 from goformer.tokenizer.vocabulary import END_ID, PAD_ID, START_ID, TOKENS
 
@@ -21,7 +24,7 @@ _SPECIAL_IDS = {"bos_token_id": START_ID, "eos_token_id": END_ID, "pad_token_id"
 
 
 @dataclass(kw_only=True)
-class GoFormerRecipe(Recipe):
+class GoFormerRecipe(Recipe, ColumnReader):
     kind = "goformer"
     defaults: ClassVar[dict[str, Any]] = {
         "learning_rate": 4e-3,
@@ -41,6 +44,7 @@ class GoFormerRecipe(Recipe):
     preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(_PRESETS))
     mark_skill: bool = option(False, "Teach > the teacher's moves, and a loser its own.")
     positions_per_game: int = option(80, "The most positions of a game that a board head learns.")
+    condition: str | None = option(None, "Read rank, or a column's value, as a token.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,6 +95,15 @@ class GoFormerRecipe(Recipe):
                 weight.mul_(0.1)
         return changed
 
+    @property
+    def columns_to_read(self) -> Sequence[str]:
+        if self.condition == RANK:
+            return "black_rank", "white_rank"
+        return [self.condition] if self.condition else []
+
+    def take_values(self, model: Any, values: set[Any]) -> None:
+        add_condition(model, str(self.condition), values)
+
     def collator(self, model: PreTrainedModel, augment: bool) -> Collator:
         has_board_head = getattr(model.config, "num_board_blocks", 0)
         return GoFormerCollator(
@@ -100,8 +113,11 @@ class GoFormerRecipe(Recipe):
             max_length=model.config.max_position_embeddings,
             mark_skill=self.mark_skill,
             positions_per_game=self.positions_per_game if has_board_head else None,
+            condition=getattr(model.config, "condition", None),
+            tokenizer=self.processor(model),
         )
 
     def predicted_moves(self, batch: Batch, outputs: Any) -> Moves:
+        logits = outputs.logits[:, :-1, : len(TOKENS)]
         targets = (batch[name] for name in ("labels", "teacher_probabilities") if name in batch)
-        return labelled_moves(outputs.logits[:, :-1], *(target[:, 1:] for target in targets))
+        return labelled_moves(logits, *(target[:, 1:] for target in targets))
