@@ -12,19 +12,13 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from goformer.runtime.winograd import tiled_convolution
-
 _OPSET, _IR_VERSION = 18, 8
 _LEVELS = 127
-_TILED_WIDTHS = range(32, 129)  # narrower layers gain nothing, and wider ones take much memory
 Value = str  # the name of a tensor in the graph
 
 
 class Graph:
-    """With `tiled_size`, the graph is for boards of that size alone, and faster on batches."""
-
-    def __init__(self, ranges: Sequence[np.ndarray] | None = None, tiled_size: int = 0) -> None:
-        self._tiled_size = tiled_size
+    def __init__(self, ranges: Sequence[np.ndarray] | None = None) -> None:
         self.probes: list[Value] = []  # each is the largest magnitude of each channel
         self._ranges = None if ranges is None else iter(ranges)
         self._nodes: list[onnx.NodeProto] = []
@@ -75,12 +69,7 @@ class Graph:
         pads = [weight.shape[-1] // 2] * 4
         if self._ranges is not None and not exact:
             return self._convolution_in_bytes(planes, weight, bias, relu, pads)
-        is_wide = all(width in _TILED_WIDTHS for width in weight.shape[:2])
-        if self._tiled_size and is_wide and weight.shape[-1] == 3:
-            result = tiled_convolution(self, planes, weight, self._tiled_size)
-            result = self("Add", result, bias[:, None, None]) if bias.any() else result
-        else:
-            result = self("Conv", planes, weight, bias, pads=pads)
+        result = self("Conv", planes, weight, bias, pads=pads)
         result = self("Relu", result) if relu else result
         if not exact:
             for value in planes, result:

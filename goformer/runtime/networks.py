@@ -5,7 +5,6 @@ import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -30,8 +29,7 @@ if TYPE_CHECKING:
 Runner = Callable[[Arrays], Arrays]
 Precision = Literal["float32", "int8", "bfloat16"]
 
-# Not imported, as onnx is slow to load.
-_WRITERS = [Path(__file__).with_name(name) for name in ("graph.py", "winograd.py")]
+_WRITER = Path(__file__).with_name("graph.py")  # not imported, as onnx is slow to load
 # The games on which int8's scales are measured: size, komi and rules.
 _SAMPLE_GAMES = (
     (19, 7.5, "chinese"),
@@ -44,7 +42,6 @@ _SAMPLE_GAMES = (
 )
 _SAMPLES_A_GAME = 30
 _GRAPHS_KEPT = 24
-_TILED_SIZE = 19
 
 
 def read_weights(folder: Path) -> tuple[dict[str, Any], Arrays]:
@@ -68,30 +65,15 @@ class OnnxNetwork:
     write: Callable[["Graph", dict[str, Any], Arrays], dict[str, "Value"]]
     inputs: Callable[[Game, Sequence[int]], Arrays]
     read: Callable[[Path], tuple[dict[str, Any], Arrays]] = read_weights
-    tiles: bool = False  # whether a second graph, with tiled convolutions, pays on batches
 
     def runner(self, precision: Precision = "float32") -> Runner:
-        plain = self._cached_runner(precision)
-        if precision != "float32" or not self.tiles:
-            return plain
-        tiled = cache(lambda: self._cached_runner(precision, _TILED_SIZE))
-
-        def run(inputs: Arrays) -> Arrays:
-            count, *_, size = inputs["planes"].shape
-            return (tiled() if count > 1 and size == _TILED_SIZE else plain)(inputs)
-
-        return run
-
-    def _cached_runner(self, precision: Precision, tiled_size: int = 0) -> Runner:
         """The graph is written once, and then kept in the Hugging Face cache.
 
         Its digest lies beside it, since onnxruntime cannot tell damaged weights from others.
         """
         from huggingface_hub.constants import HF_ASSETS_CACHE
 
-        cached = Path(
-            HF_ASSETS_CACHE, "goformer", f"{self._digest()}-{precision}-{tiled_size}.onnx"
-        )
+        cached = Path(HF_ASSETS_CACHE, "goformer", f"{self._digest()}-{precision}.onnx")
         check = cached.with_suffix(".digest")
         with contextlib.suppress(OSError, ModelError):
             if check.read_bytes() == digest(graph := cached.read_bytes()).encode():
@@ -99,7 +81,7 @@ class OnnxNetwork:
                 with contextlib.suppress(OSError):
                     cached.touch()
                 return runner
-        graph = self.graph(precision, tiled_size)
+        graph = self.graph(precision)
         runner = self._start(graph)
         for file, content in (cached, graph), (check, digest(graph).encode()):
             with contextlib.suppress(OSError), replacing(file) as scratch:
@@ -108,12 +90,12 @@ class OnnxNetwork:
             _forget_old_graphs(cached.parent)
         return runner
 
-    def graph(self, precision: Precision = "float32", tiled_size: int = 0) -> bytes:
+    def graph(self, precision: Precision = "float32") -> bytes:
         from goformer.runtime.graph import Graph
 
         config, weights = self.read(self.path)
         try:
-            graph = Graph(tiled_size=tiled_size)
+            graph = Graph()
             outputs = self.write(graph, config, weights)
             if precision == "int8":
                 if not graph.probes:
@@ -142,7 +124,7 @@ class OnnxNetwork:
         """Changes with the weights, and with the code that writes the graph."""
         files = [self.path / "config.json", self.path / "model.safetensors"]
         sources = map(Path, (inspect.getfile(self.write), inspect.getfile(self.read), __file__))
-        return files_digest([*([self.path] if self.path.is_file() else files), *sources, *_WRITERS])
+        return files_digest([*([self.path] if self.path.is_file() else files), *sources, _WRITER])
 
     def _start(self, graph: bytes) -> Runner:
         import onnxruntime
@@ -175,7 +157,7 @@ class OnnxNetwork:
 
 def _forget_old_graphs(folder: Path) -> None:
     """Each round of `improve` brings another network."""
-    graphs = own_files(folder, [r"[0-9a-f]+-\w+-\d+\.onnx"])
+    graphs = own_files(folder, [r"[0-9a-f]+-[\w-]+\.onnx"])
     for graph in sorted(graphs, key=lambda file: file.stat().st_mtime)[:-_GRAPHS_KEPT]:
         graph.unlink()
         graph.with_suffix(".digest").unlink(missing_ok=True)

@@ -37,16 +37,6 @@ def test_the_graph_is_written_once_and_follows_the_file(tmp_path, monkeypatch):
     assert load_player(write_network(file, seed=102)).judge(GAMES[3]) != first
 
 
-def test_a_batch_by_tiles_gives_what_single_positions_give(tmp_path):
-    player = load_player(write_network(tmp_path / "wide.bin", width=66))
-    games = [random_game(19, 40 * seed, seed) for seed in range(3)]
-    singly = [player.judge(game).ownership for game in games]
-    before = cached_graphs()
-    assert player.evaluate(games).ownership == pytest.approx(np.array(singly), abs=1e-4)
-    (tiled,) = cached_graphs() - before
-    assert tiled.stat().st_size > 2 * (tmp_path / "wide.bin").stat().st_size
-
-
 def test_int8_is_near_float32(tiny_katago):
     exact, rough = (
         load_player(tiny_katago, precision=precision).evaluate(GAMES)

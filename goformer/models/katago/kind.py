@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from goformer.models.common.distilling import JudgingExtractor
     from goformer.models.recipe import Recipe
 
-_SMALL_FILE = 2**25  # a larger network's layers are too wide to tile
 _LATER_TERMS = (
     "The networks of KataGo's own runs are copyright David J. Wu, under the KataGo Neural Network "
     "License (https://katagotraining.org/network_license/), whose notice must go with each copy. "
@@ -78,9 +77,7 @@ class KataGoKind(JudgingKind):
 
     def network(self, path: Path) -> OnnxNetwork:
         read = read_network if path.is_file() else read_weights
-        weights = path if path.is_file() else path / "model.safetensors"
-        is_small = weights.exists() and weights.stat().st_size < _SMALL_FILE
-        return OnnxNetwork(path, write_graph, self.inputs, read, tiles=is_small)
+        return OnnxNetwork(path, write_graph, self.inputs, read)
 
     def recipe(self) -> "type[Recipe]":
         from goformer.models.katago.recipe import KataGoRecipe
