@@ -1,10 +1,8 @@
-"""LoRA adapters, which peft trains and saves. Only `merge_adapter` needs peft, or torch."""
+"""LoRA adapters, which peft trains and saves. Importing this loads neither peft nor torch."""
 
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from wrapt import register_post_import_hook
 
 from goformer.bundled import bundled_models
 from goformer.errors import ModelError, first_line
@@ -13,15 +11,18 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
 ADAPTER_CONFIG = "adapter_config.json"
+# By `model_type`, the modules that a default `LoraConfig` adapts. Each kind adds its own.
+LORA_TARGETS: dict[str, list[str]] = {}
 
 
-def set_lora_targets(model_type: str, *modules: str) -> None:
-    """Name the modules that a default `LoraConfig` adapts, whenever peft comes to be imported."""
+def register_lora_targets() -> None:
+    """This costs no time: where peft is installed, transformers' models import it anyway."""
+    from transformers.utils import is_peft_available
 
-    def tell(peft: Any) -> None:
-        peft.utils.TRANSFORMERS_MODELS_TO_LORA_TARGET_MODULES_MAPPING[model_type] = list(modules)
+    if is_peft_available():
+        from peft.utils import TRANSFORMERS_MODELS_TO_LORA_TARGET_MODULES_MAPPING
 
-    register_post_import_hook(tell, "peft")
+        TRANSFORMERS_MODELS_TO_LORA_TARGET_MODULES_MAPPING.update(LORA_TARGETS)
 
 
 def is_adapter(folder: Path) -> bool:

@@ -6,7 +6,7 @@ from transformers import PreTrainedModel
 
 from goformer._support.files import StrPath
 from goformer._support.hub import parse_hub_id
-from goformer.models.adapters import adapter_base, is_adapter, merge_adapter
+from goformer.models.adapters import adapter_base, is_adapter, merge_adapter, register_lora_targets
 from goformer.models.kind import register_once
 from goformer.models.locating import locate
 from goformer.models.pretrained import check_finite_weights, on_device
@@ -14,16 +14,17 @@ from goformer.models.registry import all_kinds
 
 
 def register_models() -> None:
-    """Make every kind known to the Auto classes."""
+    """Make every kind known to the Auto classes, and to peft."""
     for kind in all_kinds():
         register_once(kind)
+    register_lora_targets()
 
 
 def load_model(model: StrPath, *kinds: str, device: str = "cpu") -> PreTrainedModel:
     """A bundled, local or Hub model. No code or pickle in its folder is ever run.
 
-    A LoRA adapter is merged into its base model. A checkpoint with another head loads as the class
-    that saved it, if that is imported.
+    A LoRA adapter is merged into its base model. A checkpoint with another of the package's heads
+    loads with that head.
 
     If `kinds` are given, such as `darkforest`, models of other kinds are refused.
     The device `auto` is CUDA where present, and else the CPU.

@@ -1,8 +1,9 @@
 """Reading a checkpoint's folder with transformers, once its kind is known."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,7 @@ def read_folder(model: StrPath, folder: Path, auto: Any) -> tuple[PreTrainedMode
     try:
         loaded, faults = read(auto)
         if (faults["missing_keys"] or faults["unexpected_keys"]) and (own := _saved_class(loaded)):
-            with suppress(TypeError):  # a subclass may want arguments that only its owner knows
-                loaded, faults = read(own)
+            loaded, faults = read(own)
     except (OSError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"{model} is damaged or unusable: {first_line(error)}") from error
     if missing := faults["missing_keys"]:
@@ -37,15 +37,11 @@ def read_folder(model: StrPath, folder: Path, auto: Any) -> tuple[PreTrainedMode
 
 
 def _saved_class(loaded: PreTrainedModel) -> type | None:
-    """The class that saved the checkpoint, if this process has it: another head, or a subclass."""
-    same = [
-        c for c in type(loaded).mro() if getattr(c, "config_class", None) is loaded.config_class
-    ]
-    family = same[-1:]
-    for member in family:
-        family += member.__subclasses__()
-    names = set(loaded.config.architectures or ()) - {type(loaded).__name__}
-    return next((member for member in reversed(family) if member.__name__ in names), None)
+    """The class that saved the checkpoint, if it is another head from the same modeling file."""
+    name = (loaded.config.architectures or [""])[0]
+    saved = getattr(inspect.getmodule(loaded), name, None)
+    is_sibling = getattr(saved, "config_class", None) is loaded.config_class
+    return saved if is_sibling and saved is not type(loaded) else None
 
 
 @contextmanager
@@ -75,7 +71,7 @@ def on_device(
         saved = (loaded.config.architectures or ["its class"])[0]
         warnings.warn(
             f"{model} has weights that {type(loaded).__name__} leaves out, such as {unused[0]}; "
-            f"to keep them, import {saved} first or use its from_pretrained",
+            f"to keep them, load it with {saved}.from_pretrained",
             stacklevel=3,
         )
     try:

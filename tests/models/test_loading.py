@@ -48,11 +48,7 @@ def test_a_subclass_keeps_its_head(tmp_path):
 
     mine = WithValue(goformer.GoFormerConfig(hidden_size=8, num_hidden_layers=1))
     mine.save_pretrained(tmp_path / "m")
-    assert goformer.load_model(tmp_path / "m").value.weight.equal(mine.value.weight)
-
-    config = tmp_path / "m/config.json"
-    config.write_text(config.read_text().replace("WithValue", "NotImported"))
-    with pytest.warns(UserWarning, match=r"leaves out, such as value\.bias.*import NotImported"):
+    with pytest.warns(UserWarning, match=r"leaves out, such as value\.bias.*WithValue\.from_pre"):
         goformer.load_model(tmp_path / "m")
     exported = goformer.export_model(tmp_path / "m", tmp_path / "out")
     assert WithValue.from_pretrained(exported).value.weight.equal(mine.value.weight)

@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from goformer.models.adapters import set_lora_targets
+from goformer.models.adapters import LORA_TARGETS
 
-set_lora_targets("darkforest-plus", "first", "second")
+LORA_TARGETS["darkforest-plus"] = ["first", "second"]
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
