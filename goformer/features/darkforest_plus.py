@@ -37,7 +37,7 @@ def plus_inputs(game: Game, counts: Sequence[int]) -> Arrays:
 
 
 def plus_batch(lines: Lines) -> Arrays:
-    shared, count, size = katago_batch(lines), len(lines.rows), lines.size
+    shared, count, size = katago_batch(lines, ladder_ages=2), len(lines.rows), lines.size
     chains = np.zeros((count, CHAIN_PLANES, size**2), np.float32)
     shapes = np.empty((count, size**2), np.int64)
     starts, _, *moves = lines.arrays

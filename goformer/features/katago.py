@@ -37,11 +37,12 @@ def katago_inputs(game: Game, counts: Sequence[int]) -> Arrays:
     return katago_batch(Lines.along(game, counts))
 
 
-def katago_batch(lines: Lines) -> Arrays:
+def katago_batch(lines: Lines, ladder_ages: int = 3) -> Arrays:
+    """Ladders take most of the time, so a network that reads fewer of their planes says so."""
     if not hasattr(_thread, "desk"):
         _thread.desk = new_desk()
     count, size = len(lines.rows), lines.size
     planes = np.zeros((count, NUM_PLANES, size**2), np.float32)
     settings = np.zeros((count, NUM_SETTINGS), np.float32)
-    fill_inputs(*lines.arrays, *_thread.desk, planes, settings)
+    fill_inputs(*lines.arrays, *_thread.desk, planes, settings, ladder_ages)
     return {"planes": planes.reshape(count, NUM_PLANES, size, size), "settings": settings}

@@ -219,6 +219,7 @@ def fill_inputs(
     plies: np.ndarray,
     planes: np.ndarray,
     settings: np.ndarray,
+    ladder_ages: int,
 ) -> None:
     """Fill the zeroed `planes[n]` and `settings[n]` for each position of `Lines.arrays`."""
     desk, keys, recent = desks[0], np.empty(colors.shape[1], np.int64), np.empty(4, POSITION)
@@ -236,7 +237,7 @@ def fill_inputs(
         for age in range(history):
             if moves[count - 1 - age] < position.size**2:
                 seen[LAST_MOVES + age, moves[count - 1 - age]] = 1
-        for age in range(3):
+        for age in range(ladder_ages):
             _ladders(recent[(count - min(age, history)) % 3], age, plies, seen)
         if terms.by_area:
             _area(position, terms, desk, seen)

@@ -20,7 +20,7 @@ from goformer.search.endgame import is_wide_open
 from goformer.search.forest import Root, search_together
 
 _MOST_NODES = 2**23  # times moves, in all the trees: 64 MB
-_SETTLED = 0.93  # mean ownership, from which little is left to learn
+_SETTLED, _SURE = 0.9, 0.97  # mean ownership and a win rate, from which little is left to learn
 _FULL_SHARE, _SMALL_SEARCH = 0.25, 1 / 6
 
 
@@ -29,7 +29,7 @@ class SelfPlay:
     """How a `SelfPlayer` searches.
 
     Attributes:
-        visits: of a full search. Only a quarter of the moves get one in a settled position, and
+        visits: of a full search. Only a quarter of the moves get one in a decided game, and
             with `noise` in any position. The others get a sixth as many, and no label.
         to_the_end: play until all dead stones are captured, so that no judge is needed. Such games
             must be counted by area.
@@ -75,10 +75,7 @@ class SelfPlayer(ModelPlayer):
 
         def visits(first: Evaluation) -> np.ndarray:
             if settings.root == "gumbel":
-                owners = (
-                    np.zeros((len(games), 1, 1)) if first.ownership is None else first.ownership
-                )
-                is_full[abs(owners).mean(axis=(1, 2)) < _SETTLED] = True
+                is_full[~_is_decided(first)] = True
             return np.where(
                 is_full, settings.visits, max(round(_SMALL_SEARCH * settings.visits), 2)
             )
@@ -108,6 +105,13 @@ class SelfPlayer(ModelPlayer):
         return (
             self._heads.evaluate_lines(lines) if self._heads else self._evaluate(lines.positions())
         )
+
+
+def _is_decided(seen: Evaluation) -> np.ndarray:
+    is_won = np.maximum(seen.black_win_rates, 1 - seen.black_win_rates) > _SURE
+    if seen.ownership is None:
+        return is_won
+    return is_won | (abs(seen.ownership).mean(axis=(1, 2)) > _SETTLED)
 
 
 def labels_of(game: Game, sides: Sequence[Player], hindsight: float = 0.0) -> Labels | None:

@@ -6,7 +6,9 @@ import pytest
 from helpers import GOFORMER, random_game, wait_until, write_dataset, write_games
 
 from goformer import GoformerError, add_ownership, build_dataset, load_games, read_games, self_play
+from goformer.data.labels import Labels
 from goformer.data.loading import dataset_metadata, read_rows
+from goformer.data.schema import from_row
 
 
 def test_self_play_by_a_gtp_engine_ends_with_owners(gnugo, tmp_path):
@@ -96,3 +98,20 @@ def test_visits_make_a_player_of_ours_search(tiny_katago, tmp_path):
 def test_a_setting_that_the_engine_would_ignore_is_refused(tmp_path, given):
     with pytest.raises(GoformerError, match=min(given)):
         self_play(tmp_path / "d", engine="gtp:any", **given)
+
+
+def test_a_search_is_kept_as_labels_beside_the_result(tmp_path):
+    self_play(tmp_path / "d", games=3, size=5, engine="darkforest-plus", visits=4, workers=1)
+    for row in read_rows(tmp_path / "d"):
+        game, labels = from_row(row), Labels.from_row(row)
+        assert game.passes >= 2 and game.margin == sum(game.ownership) - 7.5
+        for count, chances in zip(labels.counts, labels.probabilities, strict=True):
+            assert game.upto(count).board().legal_mask()[chances > 0].all()
+        assert labels.black_leads[-1] * game.margin > 0
+
+
+def test_varied_games_differ_in_size_rules_komi_and_handicap(tmp_path):
+    self_play(tmp_path / "d", games=40, size=[5, 7], engine="random", varied=True, workers=1)
+    games = list(load_games(tmp_path / "d"))
+    for name in "size", "rules", "komi", "handicap":
+        assert len({getattr(game, name) for game in games}) > 1

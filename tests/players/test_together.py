@@ -4,6 +4,7 @@ import pytest
 from helpers import position
 
 from goformer import Game, Player, Rules, load_player, play_game
+from goformer.players.together import Pairing, play_together
 
 
 class Stubborn(Player):
@@ -35,3 +36,14 @@ def test_settling_a_dispute_costs_no_territory():
 def test_a_handicap_game_is_counted_by_its_rules(rules, result):
     start = Game(size=3, setup_black=(3, 5), komi=0.5, rules=rules)
     assert play_game(Stubborn(), Stubborn(), start).result == result
+
+
+def test_games_at_once_fill_batches_and_are_those_played_one_by_one(monkeypatch):
+    player = load_player("darkforest-plus", temperature=1)
+    pairings = [Pairing(player, player, Game(size=5), seed) for seed in range(6)]
+    one_by_one = [next(play_together([pairing])).game for pairing in pairings]
+    evaluate, batches = player.policy.evaluate, []
+    monkeypatch.setattr(player.policy, "evaluate", lambda g: batches.append(len(g)) or evaluate(g))
+    together = {number: game for number, game, _ in play_together(pairings)}
+    assert [together[number] for number in range(6)] == one_by_one
+    assert max(batches) == 6 and len(set(one_by_one)) > 3
