@@ -1,7 +1,8 @@
-"""The manual's Python examples run, and its commands, flags and links exist."""
+"""The manual's Python examples run, and its commands, flags, names and links exist."""
 
 import dataclasses
 import doctest
+import pkgutil
 import re
 import runpy
 import shlex
@@ -115,6 +116,13 @@ def test_flags_in_the_text_exist():
         if page.name != "benchmarks.md":  # whose flags are those of scripts
             named = re.findall(r"`(--[a-z][\w-]*)", prose(page))
             assert not {*named} - known, page.name
+
+
+def test_python_names_in_the_text_exist():
+    names = {name for page in PAGES for name in re.findall(r'[`"](goformer\.[\w.]+)', prose(page))}
+    assert names
+    for name in names:
+        pkgutil.resolve_name(name)
 
 
 def anchors(page):
