@@ -1,6 +1,7 @@
 """Which GoFormer learns most from a teacher: each design, from `goformer-19`, for the same time.
 
-It needs a dataset of `goformer_plus.py`, and scores that one's validation split.
+It needs 19×19 games that `goformer data label` has labelled at every position, and scores their
+validation split.
 """
 
 import itertools
@@ -11,7 +12,6 @@ import numpy as np
 from common import parser
 from datasets import Dataset, load_dataset
 from equal_time import train_for
-from goformer_plus import BOARD_HEAD
 
 from goformer import load_model
 from goformer.data.labels import Labels
@@ -23,7 +23,7 @@ DESIGNS = {
     "as it was": "",
     "no attention": "num_attention_layers=0",
     "no second look": "num_candidates=0",
-    "board head": BOARD_HEAD,
+    "board head": "num_candidates=0,num_board_blocks=4,judges=true",
 }
 
 

@@ -8,7 +8,7 @@ from goformer import run_tournament
 
 SOURCES = ("uniform", "handwritten", "supervised", "policy-gradient", "balancing")
 PACHI = "gtp:pachi -d 0 -t ~10000 -s {seed} threads=1"
-# Players, games between each pair, and board size. `checkpoints.sh` trains what is not bundled.
+# Players, games between each pair, and board size. recipes/baselines.sh trains the rest.
 EVENTS = {
     "patterns-gnugo": (["patterns,playouts=10000", GNU_GO], 40, 9),
     "prior": (["patterns,playouts=1000", "patterns,playouts=1000,prior=false"], 60, 9),
