@@ -102,7 +102,8 @@ def train(
             credits += data.metadata.get("credits", []) if data else []
             name, command = repo_id or str(output_dir), _command(recipe, given, arguments)
             card = model_card(model, name, command, chosen.dataset, credits, metrics)
-            card += _NO_JUDGE if getattr(model.config, "judges", None) is False else ""
+            if getattr(model.config, "judges", None) is False and "does not judge" not in card:
+                card += _NO_JUDGE
             write_text(staging / "README.md", card)
             output.publish(folder)
     if repo_id and is_main:
