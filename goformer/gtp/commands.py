@@ -19,6 +19,7 @@ from goformer.gtp.clock import Clock
 from goformer.gtp.protocol import CommandError, Connection, integer, real
 from goformer.gtp.suicide import without_suicides
 from goformer.players import RESIGN, Player
+from goformer.players.ending import FinalCount, final_count
 from goformer.records import Game, read_games
 from goformer.records.terms import DEFAULT_KOMI
 from goformer.rules import Color, Move, Rules, handicap_points, to_index, to_vertex
@@ -54,6 +55,7 @@ class Engine:
         self._connection, self._rules, self._name = connection, rules, " ".join(name.split())
         self._komi = DEFAULT_KOMI
         self._game = Game(komi=self._komi, rules=rules)
+        self._record: Game | None = None  # the last that was loaded
         self._time_settings: Clock | None = None
         self._clocks: dict[Color, Clock] = {}
         self._commands: dict[str, Callable[..., str | None]] = {
@@ -168,6 +170,7 @@ class Engine:
             raise CommandError(f"cannot load file: {path} holds no game record")
         self._accepted(game.size)
         before = len(game.moves) if number is None else min(max(number - 1, 0), len(game.moves))
+        self._record = game
         self._game = game.upto(before).under(game.rules or self._rules)
         self._komi = self._komi if game.komi is None else game.komi
 
@@ -282,18 +285,23 @@ class Engine:
     # Counting
 
     def gtp_final_score(self) -> str:
-        game = self._position()
-        return game.count(self._player.dead_stones(game)).result
+        return self._final_count().count.result
 
     def gtp_final_status_list(self, status: str) -> str:
         if status not in ("alive", "dead", "seki"):
             raise CommandError("syntax error")
-        game = self._position()
-        board, dead = game.board(), self._player.dead_stones(game)
+        board, dead = self._position().board(), self._final_count().dead
         seki = stones_in_seki(board, dead)
         alive = set(np.flatnonzero(board.stones).tolist()) - {*dead, *seki}
         chosen = {"alive": alive, "dead": dead, "seki": seki}[status]
         return "\n".join(map(self._vertices, sorted({tuple(board.chain(p)) for p in chosen})))
+
+    def _final_count(self) -> FinalCount:
+        """As `goformer count` makes it, to which a loaded record's result is a hint."""
+        game, record = self._position(), self._record
+        if record and record.moves == game.moves and game.continues(record):
+            game = replace(game, result=record.result)
+        return final_count(self._player, game)
 
     def _vertices(self, points: Iterable[int]) -> str:
         return " ".join(to_vertex(point, self._game.size) for point in points)

@@ -12,7 +12,6 @@ from goformer.bundled import FORMAT_VERSION, bundled_models, card_of, checkpoint
 from goformer.data.loading import card_metadata
 from goformer.hub.markdown import document, fenced, plain, table
 from goformer.models.adapters import adapter_base, is_adapter
-from goformer.models.judging import JudgingKind
 from goformer.models.locating import locate
 from goformer.models.registry import kind_of_type
 from goformer.rules import to_vertex
@@ -28,8 +27,8 @@ METRIC_NAMES = {
     "top1_replayed": "Top-1 accuracy on points played before",
 }
 _UNJUDGING = (
-    "This model does not judge: its heads for the win rate, the lead and ownership have never "
-    "learned. Playouts judge for it."
+    "This model does not judge: it has learned no win rate, lead or ownership. "
+    "Playouts judge for it."
 )
 
 
@@ -101,7 +100,7 @@ def model_card(
             table(["Metric", "Value"], ((names[key], value) for key, value in results.items())),
         ]
     board = f"It is for the {size}×{size} board, and has" if size else "It has"
-    is_untaught = isinstance(kind, JudgingKind) and getattr(model.config, "judges", None) is False
+    is_untaught = getattr(model.config, "judges", None) is False
     quoted = json.dumps(name, ensure_ascii=False)  # also a Python string, in the usual quotes
     example = kind.example.format(name=quoted, size=size or 19, move=_opening(size or 19))
     return document(

@@ -14,9 +14,10 @@ from goformer.rules.coordinates import check_size
 from goformer.search.forest import Root
 
 _SMALL_BOARD = 9
-_HINDSIGHT = 0.92  # so a judgement looks about a dozen moves ahead
-_POINTS_A_ROUND, _MOST_GROWTH = 256 * 81, 5  # games times the board's area; later rounds are larger
-_POINTS_A_MATCH, _LEAST_GAMES = 128 * 81, 48
+_LEAST_HINDSIGHT = 0.94  # so a judgement looks some 16 moves ahead
+_FULL_SHARE = 1 / 3
+_POINTS_A_ROUND, _MOST_GROWTH = 512 * 81, 4  # games times the board's area; later rounds are larger
+_POINTS_A_MATCH, _LEAST_GAMES = 96 * 81, 48
 _MATCH_VISITS = 4  # enough for the judgement to count, beside the policy
 _REUSE = 3  # how often a position is learned from
 _DECAY, _LEAST_RATE = 0.9, 0.3  # of the learning rate, each round and in all
@@ -79,11 +80,20 @@ class Settings:
         return ",".join(filter(None, parts))
 
     def plan(self, number: int) -> Games:
-        seed = self.seed * 1_000_000 + number
-        search = SelfPlay(visits=self.visits, root=self.search, to_the_end=self.is_from_nothing)
-        search_if_alone = None if self.teacher else search
+        """An untrained network's judgements are worth no long search, and no trust."""
+        learned = number - 1 if self.is_from_nothing else math.inf
+        search = SelfPlay(
+            visits=self.visits if learned else 2,
+            root=self.search,
+            full_share=_FULL_SHARE,
+            to_the_end=self.is_from_nothing,
+        )
         return Games(
-            sizes=self.sizes, seed=seed, varied=True, search=search_if_alone, hindsight=_HINDSIGHT
+            sizes=self.sizes,
+            seed=self.seed * 1_000_000 + number,
+            varied=True,
+            search=None if self.teacher else search,
+            hindsight=max(1 - learned / 100, _LEAST_HINDSIGHT),
         )
 
     def games_in(self, number: int) -> int:
@@ -111,7 +121,7 @@ class Settings:
     @property
     def games_a_step(self) -> int:
         usual = self.recipe_class.defaults["per_device_train_batch_size"]
-        return 4 * usual if self.has_gpu else min(usual, 12)
+        return 4 * usual if self.has_gpu else min(usual, 20)
 
     def steps_for(self, games: int, positions: int, ranks: int) -> int:
         """A step takes a third of each of its games' labels, and up to 16."""

@@ -107,6 +107,8 @@ class Player(ABC):
 
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
         """Move probabilities and judgements for positions of one size; batched, where that pays."""
+        if not games:
+            return Evaluation.of([], [])
         chances, judged = np.zeros((len(games), pass_index(games[0].size) + 1)), []
         for game, row in zip(games, chances, strict=True):
             for suggestion in self.suggest(game):

@@ -62,7 +62,7 @@ class GtpPlayer(Player):
 
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
         results = [result for game in games if (result := self._analysis(game))]
-        if len(results) < len(games):
+        if not games or len(results) < len(games):
             return super().evaluate(games)
         chances = [result.shares(games[0].size) for result in results]
         return Evaluation.of(chances, list(map(self._judgement, games, results)))

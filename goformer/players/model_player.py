@@ -127,7 +127,7 @@ class ModelPlayer(Player):
 
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
         games = list(map(self._accepted, games))
-        if not self.options.searches:
+        if games and not self.options.searches:
             return self._evaluate(games, JUDGING_PLAYOUTS, seed=0)
         chances, judged = [], []
         for game in games:

@@ -21,7 +21,7 @@ from goformer.search.forest import Root, search_together
 
 _MOST_NODES = 2**23  # times moves, in all the trees: 64 MB
 _SETTLED, _SURE = 0.9, 0.97  # mean ownership and a win rate, from which little is left to learn
-_FULL_SHARE, _SMALL_SEARCH = 0.25, 1 / 6
+_ONCE_DECIDED, _SMALL_SEARCH = 1 / 3, 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,14 +29,17 @@ class SelfPlay:
     """How a `SelfPlayer` searches.
 
     Attributes:
-        visits: of a full search. Only a quarter of the moves get one in a decided game, and
-            with `noise` in any position. The others get a sixth as many, and no label.
+        visits: of a full search.
+        full_share: the share of moves that get one, and a third of that once a game is decided.
+            The others get an eighth of the visits, and no label. Judging is learned from games
+            and not from positions, so more and quicker games teach it better.
         to_the_end: play until all dead stones are captured, so that no judge is needed. Such games
             must be counted by area.
     """
 
     visits: int
     root: Root = "gumbel"
+    full_share: float = 1.0
     to_the_end: bool = False
 
 
@@ -71,14 +74,14 @@ class SelfPlayer(ModelPlayer):
         legal = np.array([turn.board.legal_mask(suicide=False) for turn in turns])
         if not settings.to_the_end:
             legal[:, -1] = [not is_wide_open(turn.board) for turn in turns]
-        is_full = np.array([player._rng.random() < _FULL_SHARE for player in players])
+        draws = np.array([player._rng.random() for player in players])
+        is_full = np.zeros(len(games), dtype=bool)
 
         def visits(first: Evaluation) -> np.ndarray:
-            if settings.root == "gumbel":
-                is_full[~_is_decided(first)] = True
-            return np.where(
-                is_full, settings.visits, max(round(_SMALL_SEARCH * settings.visits), 2)
+            is_full[:] = draws < settings.full_share * np.where(
+                _is_decided(first), _ONCE_DECIDED, 1
             )
+            return np.where(is_full, settings.visits, max(settings.visits // _SMALL_SEARCH, 2))
 
         found = search_together(
             self._evaluate_lines,

@@ -31,10 +31,6 @@ from goformer.training.trainer import RecipeTrainer
 
 # Settings that may change between a run and its resumption.
 _INCIDENTAL = ("overwrite", "max_eval_games", "max_minutes")
-_NO_JUDGE = (
-    "\nThis network does not judge: it has learned no win rate, lead or ownership. "
-    "Its player takes those from playouts.\n"
-)
 
 
 def train(
@@ -102,8 +98,6 @@ def train(
             credits += data.metadata.get("credits", []) if data else []
             name, command = repo_id or str(output_dir), _command(recipe, given, arguments)
             card = model_card(model, name, command, chosen.dataset, credits, metrics)
-            if getattr(model.config, "judges", None) is False and "does not judge" not in card:
-                card += _NO_JUDGE
             write_text(staging / "README.md", card)
             output.publish(folder)
     if repo_id and is_main:

@@ -168,3 +168,8 @@ def test_edits_and_suicides_are_followed(name):
     legal = game.board().legal_mask()
     assert all(legal[to_index(s.move, 19)] for s in load_player(name).suggest(game))
     assert load_player(name).judge(game).ownership[9, 9] > 0
+
+
+@pytest.mark.parametrize("name", ["darkforest-plus", "darkforest-19", "patterns,playouts=5"])
+def test_no_positions_get_no_answers(name):
+    assert not len(load_player(name).evaluate([]).black_leads)

@@ -9,13 +9,18 @@ import torch
 
 from goformer.data.schema import as_game
 from goformer.features.prior import MAX_FEATURES
-from goformer.models.common.positions import batch_generator, sample_moves, teacher_moves
+from goformer.models.common.positions import (
+    Augmenting,
+    batch_generator,
+    sample_moves,
+    teacher_moves,
+)
 from goformer.records import Game
 from goformer.search.playouts import flat_policy, prior_features
 
 
 @dataclass(kw_only=True)
-class PatternCollator:
+class PatternCollator(Augmenting):
     """Turns dataset rows or games, of any sizes, into `shapes`, `contexts` and `labels`.
 
     Attributes:
@@ -49,7 +54,7 @@ class PatternCollator:
 
 
 @dataclass(kw_only=True)
-class PriorCollator:
+class PriorCollator(Augmenting):
     """Makes `prior_features` and `teacher`: a row's labels, or else the moves that were played."""
 
     positions_per_game: int = 40
