@@ -22,7 +22,7 @@ _PLANES, _MOVES_PER_POINT = 4, 3
 class GoEnv(AECEnv):
     """`game` is the game so far, with its result once it is over."""
 
-    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {
         "name": "goformer_v0",
         "render_modes": ["ansi", "human"],
         "is_parallelizable": False,
@@ -67,7 +67,7 @@ class GoEnv(AECEnv):
         self._cumulative_rewards = dict.fromkeys(_COLORS, 0.0)
         self.terminations = dict.fromkeys(_COLORS, False)
         self.truncations = dict.fromkeys(_COLORS, False)
-        self.infos = {agent: {} for agent in _COLORS}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in _COLORS}
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """The planes: own stones, the opponent's, whether one is Black, and a pass just made."""

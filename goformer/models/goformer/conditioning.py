@@ -79,7 +79,7 @@ def asked_id(ids: Mapping[str, int], condition: str | None, value: Any) -> int:
     """The token for a player's option, or an error that lists what the model has learned."""
     if not condition:
         raise ModelError("the model has learned no condition: train it with --condition COLUMN")
-    if (token := token_of(condition, value)) in ids:
+    if (token := token_of(condition, value)) and token in ids:
         return ids[token]
     if condition == RANK and not token:
         raise ModelError(f"{value!r} is not a rank such as 4k, 2d or 9p")

@@ -6,7 +6,6 @@ the identity.
 """
 
 import inspect
-from collections.abc import Callable
 from functools import wraps
 from types import MethodType
 from typing import Any
@@ -54,7 +53,7 @@ class _AsLinear:
         return layer
 
 
-def with_whole_head(forward: Any) -> Callable[..., Any]:
+def with_whole_head(forward: Any) -> Any:
     """`forward`, which is about to replace a model's own; mended, if it is TRL's."""
     fused = getattr(forward, "__func__", None)
     if not inspect.isfunction(fused):
