@@ -22,7 +22,7 @@ from goformer.data_scripts.sources import Item, inherited_columns, inherited_cre
 from goformer.data_scripts.writer import BuildReport, open_writer
 from goformer.errors import RecordError
 from goformer.records import Game, Rejection
-from goformer.records.reading import _read_in_stages, read_entry
+from goformer.records.reading import read_entries, read_entry
 
 _CHUNK_ITEMS, _CHUNK_BYTES = 250, 2**20  # a worker's task ends at whichever comes first
 _GAMES_PER_COMMIT, _BYTES_PER_COMMIT = 10_000, 2**26  # likewise
@@ -111,10 +111,11 @@ def _chunks(stream: Iterable[Item]) -> Iterator[list[Item]]:
 def _convert(chunk: list[Item], keep: GameFilter) -> tuple[pa.Table, int, list[Rejection]]:
     """A chunk's rows, the number of games filtered out, and the rejections."""
     tables, rows, origins, filtered, rejections = [], [], [], 0, []
+    keeps_all = keep == GameFilter()
     for origin, outcome in _outcomes(chunk, keep.size or 19):
         if isinstance(outcome, Rejection):
             rejections.append(outcome)
-        elif not keep(outcome):
+        elif not (keeps_all or keep(outcome)):
             filtered += 1
         else:
             try:
@@ -135,7 +136,7 @@ def _outcomes(chunk: list[Item], size: int) -> Iterator[tuple[int, Game | Reject
     """Each game, after the number of the row that it came from, if it came from one."""
     table = chunk[0][1]
     if not isinstance(table, pa.Table):
-        yield from ((0, outcome) for outcome in _read_in_stages(chunk, size))
+        yield from ((0, outcome) for outcome in read_entries(chunk, size))
         return
     own = table.select([column for column in table.column_names if column in COLUMNS])
     for number, row in enumerate(own.to_pylist()):

@@ -102,6 +102,8 @@ class Supplements:
 
     def fill(self, rows: pa.Table) -> pa.Table:
         """`rows`, with each null replaced by the first duplicate's value, and all their labels."""
+        if not self:
+            return rows
         pairs: dict[Path, list[tuple[int, int]]] = defaultdict(list)
         for kept, game_id in enumerate(rows["id"].to_pylist()):
             for file, number in self._places.get(game_id, ()):

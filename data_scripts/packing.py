@@ -1,26 +1,34 @@
 """Joining the many small files of a job's commits into a dataset's few shards."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from goformer.data_scripts.columns import Supplements, conformed
+
 # The Hub allows 10,000 files a folder, but a streamed dataset is shuffled and shared out by shard.
-_WANTED_SHARDS, _LEAST_BYTES, _MOST_BYTES = 32, 2**23, 2**28
+_WANTED_SHARDS, _LEAST_BYTES, _MOST_BYTES = 32, 2**22, 2**28
 _GROUP_ROWS, _GROUP_BYTES = 1000, 2**26  # a reader holds one row group in memory
 
 
 def pack_split(
-    parts: Sequence[Path], stem: Path, schema: pa.Schema, read: Callable[[Path], pa.Table]
+    parts: Sequence[Path], stem: Path, schema: pa.Schema, supplements: Supplements
 ) -> None:
-    """Write the rows that `read` gives for `parts`, in order, to `stem-00000.parquet` and on."""
+    """Write the rows of `parts`, in order and filled in, to `stem-00000.parquet` and on."""
     for number, group in enumerate(_groups(parts)):
-        with pq.ParquetWriter(f"{stem}-{number:05}.parquet", schema, compression="zstd") as shard:
+        path = f"{stem}-{number:05}.parquet"
+        if len(group) == 1 and not supplements and pq.read_schema(group[0]).equals(schema):
+            shutil.copyfile(group[0], path)  # encoding it again would slow a build by a tenth
+            continue
+        with pq.ParquetWriter(path, schema, compression="zstd") as shard:
             waiting = schema.empty_table()
             for part in group:
-                waiting = pa.concat_tables([waiting, read(part)])
+                rows = supplements.fill(conformed(pq.ParquetFile(part).read(), schema))
+                waiting = pa.concat_tables([waiting, rows])
                 if (
                     part == group[-1]
                     or len(waiting) >= _GROUP_ROWS

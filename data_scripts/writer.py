@@ -178,16 +178,12 @@ class DatasetWriter:
     def _pack(self) -> Path:
         """A folder of shards with all the columns, and the values that duplicates add."""
         supplements = Supplements(own_files(self.workspace, [SUPPLEMENTS]), self._schema)
-
-        def read(part: Path) -> pa.Table:
-            return supplements.fill(conformed(pq.ParquetFile(part).read(), self._schema))
-
         finished = self.workspace / FINISHED
         remove_own(finished, DATASET_FILES)
         (finished / "data").mkdir(parents=True, exist_ok=True)
         for split in SPLITS:
             parts = [part for part in self._parts() if part.name.startswith(split)]
-            pack_split(parts, finished / "data" / split, self._schema, read)
+            pack_split(parts, finished / "data" / split, self._schema, supplements)
         shutil.copyfile(self._folder / REJECTED_FILE, finished / REJECTED_FILE)
         self.report.unmerged = supplements.unmerged
         if supplements.unmerged:

@@ -153,10 +153,12 @@ def _check_shards(
 
 def card_metadata(card: Path) -> dict[str, Any]:
     """The `goformer` section of a card's YAML header, or nothing."""
-    from huggingface_hub import metadata_load
+    if not card.is_file():
+        return {}
+    from huggingface_hub import metadata_load  # takes half a second
 
     try:
-        header = metadata_load(card) if card.is_file() else None
+        header = metadata_load(card)
     except (yaml.YAMLError, ValueError) as error:
         raise DatasetError(f"{card} is damaged: {first_line(error)}") from None
     section = (header or {}).get("goformer")

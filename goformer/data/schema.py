@@ -86,7 +86,7 @@ def arrow_row(game: Game) -> dict[str, Any]:
     if game.edits:
         cause = f"stones are put on or taken off after move {game.edits[0].after}"
         raise RecordError(f"{cause}, which a dataset cannot hold", "edited position")
-    game = restated(game)
+    game, winner = restated(game), game.winner
     return {
         "id": game.id,
         "text": game.to_pgn(),
@@ -97,7 +97,7 @@ def arrow_row(game: Game) -> dict[str, Any]:
         "setup_white": game.setup_white,
         "handicap": game.handicap,
         "komi": game.komi,
-        "winner": game.winner and game.winner.value,
+        "winner": winner and winner.value,
         **{name: getattr(game, name) for name in TEXT_FIELDS},
         "ownership": game.ownership,
         "rules": rules_name(game.rules),

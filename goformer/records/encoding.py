@@ -40,19 +40,19 @@ def decode(data: bytes) -> str:
 
 
 def _charset(data: bytes) -> str:
-    import chardet
-
     # The moves would drown the few words that matter.
     found = itertools.islice(_FOREIGN_WORDS.finditer(data), _SAMPLE_WORDS)
     words, declared = b"".join(word[0] for word in found), _declared(data)
-    # Fox and Tygem cut their fields inside a character, which chardet holds against UTF-8.
+    if not words:
+        return declared or "ascii"
+    # Editors save as UTF-8 under an old `CA`, and Fox and Tygem cut fields inside a character.
     text = words.decode("utf-8", "surrogateescape")
-    if len(_ASIAN_CHARACTER.findall(text)) > len(_CUT_CHARACTER.findall(text)):
+    cuts = len(_CUT_CHARACTER.findall(text))
+    if len(_ASIAN_CHARACTER.findall(text)) > cuts or not (cuts or declared in _TWO_BYTE):
         return "utf-8"
-    if declared and (not words or declared in _TWO_BYTE):
-        return declared
-    judged = chardet.detect(words, include_encodings=_LIKELY)["encoding"] or "cp1252"
-    return judged if judged == "utf-8" else declared or judged  # editors keep an outdated `CA`
+    import chardet
+
+    return declared or chardet.detect(words, include_encodings=_LIKELY)["encoding"] or "cp1252"
 
 
 def _declared(data: bytes) -> str | None:

@@ -18,6 +18,7 @@ from goformer.rules.coordinates import colors_of, pass_index, point_array, point
 from goformer.rules.rule_sets import DEFAULT_RULES
 
 _MARGIN = re.compile(r"[BW]\+([0-9]+(?:\.[0-9]+)?)")
+_WINNERS = {"B+": Color.BLACK, "W+": Color.WHITE}
 _GROUPS = ("B", "W", "empty")  # the keys of setup stones and edits in a dict
 
 
@@ -73,15 +74,13 @@ class Game:
 
     @property
     def winner(self) -> Color | None:
-        if self.result and self.result[:2] in ("B+", "W+"):
-            return Color(self.result[0])
-        return None
+        return _WINNERS.get((self.result or "")[:2])
 
     @property
     def margin(self) -> float | None:
         """Black's lead in the recorded result, if the game was counted."""
         if found := _MARGIN.fullmatch(self.result or ""):
-            return Color(found[0][0]).sign * float(found[1])
+            return _WINNERS[found[0][:2]].sign * float(found[1])
         return 0.0 if self.result == "0" else None
 
     @property
@@ -113,7 +112,7 @@ class Game:
     @property
     def passes(self) -> int:
         """The number of passes in a row that the game ends with. Two end a game."""
-        edits = self.before_lifting().edits
+        edits = self.edits and self.before_lifting().edits
         most, count = len(self.moves) - (edits[-1].after if edits else 0), 0
         while count < most and self.moves[-1 - count].point == pass_index(self.size):
             count += 1

@@ -54,9 +54,7 @@ def read_entry(name: str, content: Content, size: int = 19) -> Iterator[Game | R
         yield outcome.before_lifting() if isinstance(outcome, Game) else outcome
 
 
-def _read_in_stages(
-    entries: Iterable[tuple[str, Content]], size: int
-) -> Iterator[Game | Rejection]:
+def read_entries(entries: Iterable[tuple[str, Content]], size: int) -> Iterator[Game | Rejection]:
     """`read_entry` for many files. Doing each step for many games suits the CPU's caches."""
     lines = (
         found

@@ -34,6 +34,7 @@ _NEXT_ROOT = re.compile(r"\(\s*+;[^;()]{0,2000}?(?<![A-Za-z])(?:GM|FF|SZ|PB|PW|E
 _FILE_HEADER = re.compile(r"\(\s*+;[^;]{0,2000}?(?:GM|FF)\[")
 _UNESCAPED_BRACKET = re.compile(r"(?<!\\)\]")
 _LOWER_CASE = str.maketrans("", "", "abcdefghijklmnopqrstuvwxyz")
+_SEPARATORS = str.maketrans("", "", "; \n")  # the usual ones, which leaves `split` little to do
 _PLAIN_PROPERTY = re.compile(r"(..)\[([^\]]*+)\]\s*+")
 _SETUP = ("AB", "AW", "AE", "PL")
 _MOVES_OF_A_RECORD = 20
@@ -67,7 +68,7 @@ class MainLine:
         if kind == "close":
             self.ended = True
         elif kind == "moves":
-            self._add_run("".join(token["moves"].replace(";", "").split())[:-1])
+            self._add_run("".join(token["moves"].translate(_SEPARATORS).split())[:-1])
             check_moves(self._count)
         elif kind == "plain":
             for name, value in plain_properties(token):

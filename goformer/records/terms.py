@@ -72,7 +72,9 @@ def with_likeliest(game: AnyGame, place: str = "", is_even: bool = True) -> AnyG
     rules = game.rules or _likeliest_rules(game, place)
     is_even = is_even and not game.handicap
     komi = _likeliest_komi(game, rules, is_even) if game.komi is None else game.komi
-    return replace(game, likeliest=Likeliest(rules, komi))
+    known = object.__new__(type(game))  # `replace` would slow the reading of a record by a tenth
+    vars(known).update(vars(game), likeliest=Likeliest(rules, komi))
+    return known
 
 
 def restated(game: AnyGame) -> AnyGame:
@@ -106,10 +108,9 @@ def _rules_by_ending(game: "Game", is_in_doubt: bool) -> Rules | None:
     margin = game.margin
     if margin is not None and margin % 0.5:  # quarters are a Chinese count, in stones
         return _AREA
-    is_passed_out = game.passes >= 2 and (margin is not None or not game.winner)
-    if not is_passed_out and not (is_in_doubt and margin is not None):
+    if margin is None and (game.winner or not is_in_doubt):
         return None
-    if margin is None and not is_in_doubt:
+    if not (is_in_doubt and margin is not None) and game.passes < 2:
         return None
     try:
         stones = game.board().stones
