@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from common import best_seconds, parser, peak_megabytes
+from common import parser, peak_megabytes
 from sgfmill import sgf, sgf_moves
 
 from goformer import RecordError, build_dataset, parse_games
@@ -49,6 +49,13 @@ def replay_with_sgfmill(records: list[bytes]) -> None:
             continue
 
 
+def sgfmill_rate(records: list[bytes]) -> float:
+    """Games a second of CPU, in one long pass: a best of short ones would miss the noise."""
+    start = time.process_time()
+    replay_with_sgfmill(records)
+    return len(records) / (time.process_time() - start)
+
+
 def compare(data: bytes) -> str:
     try:
         game = next(parse_games(data))
@@ -72,26 +79,44 @@ def timed_build(archive: Path) -> tuple[float, float]:
     return time.perf_counter() - start, peak_megabytes()
 
 
-def command_cpu_seconds(archives: list[str], output: Path) -> float:
-    """Of `goformer data build` on two workers, with the start of each process."""
+def command_cpu_seconds(archives: list[str], output: Path, workers: int) -> float:
+    """Of `goformer data build`, with the start of each process."""
     before = os.times()
-    build = ["data", "build", *archives, "-o", str(output), "--workers", "2"]
+    build = ["data", "build", *archives, "-o", str(output), "--workers", str(workers)]
     subprocess.run([sys.executable, "-m", "goformer", *build], check=True, capture_output=True)
     after = os.times()
     return sum(after[2:4]) - sum(before[2:4])
+
+
+def time_command(archives: list[str], records: list[bytes]) -> None:
+    """sgfmill runs before and after each build, since a machine's speed drifts."""
+    after = sgfmill_rate(records[::30])
+    for workers in 1, 2:
+        with tempfile.TemporaryDirectory() as scratch:
+            seconds = command_cpu_seconds(archives, Path(scratch, "whole"), workers)
+        before, after = after, sgfmill_rate(records[::30])
+        theirs = (before + after) / 2
+        print(
+            f"The whole command, --workers {workers}: {seconds:.1f} s of CPU; "
+            f"sgfmill {theirs:.0f} games/s; ratio {len(records) / seconds / theirs:.1f}"
+        )
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("archives", nargs="+")
     options.add_argument("--agreement", action="store_true", help="compare every game instead")
+    options.add_argument("--command", action="store_true", help="time only the whole command")
     arguments = options.parse_args()
     if arguments.agreement:
         print(dict(Counter(map(compare, files(arguments.archives)))))
         return
     records = list(itertools.islice(files(arguments.archives), 100_000))
-    sample = records[::10]  # one long pass, as ours is: a best of short ones would miss the noise
-    theirs = len(sample) / best_seconds(lambda: replay_with_sgfmill(sample), repeats=1)
+    if arguments.command:
+        time_command(arguments.archives, records)
+        return
+    sample = records[::10]
+    theirs = sgfmill_rate(sample)
     print(f"sgfmill, parse and replay from memory: {theirs:,.0f} games/s")
     with tempfile.TemporaryDirectory() as scratch:
         for part in sample, records:
@@ -103,9 +128,7 @@ def main() -> None:
                 f"{len(part):,} games, archive to Parquet: {seconds:.1f} s, {megabytes:.0f} MB, "
                 f"{rate:,.0f} games/s; ratio {rate / theirs:.1f}"
             )
-        seconds = command_cpu_seconds(arguments.archives, Path(scratch, "whole"))
-        ratio = len(records) / seconds / theirs
-        print(f"The whole command: {seconds:.1f} s of CPU; ratio {ratio:.1f}")
+    time_command(arguments.archives, records)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from common import parser
@@ -51,7 +52,10 @@ def main() -> None:
     options.add_argument("--playouts", type=int)
     options.add_argument("--every", type=int, default=1, help="take only every Nth game")
     options.add_argument("--release", help="an earlier release's `goformer`, to time beside ours")
+    options.add_argument("--unsmoothed", action="store_true", help="take the leads as judged")
     given = options.parse_args()
+    if given.unsmoothed:
+        mock.patch("goformer.review.reviewer.steadied", lambda _, seen: list(seen)).start()
     games = list(read_games(given.games))[:: given.every]
 
     if given.reference:
