@@ -14,10 +14,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import practice_games
 from common import best_of_each, parser
 
 from goformer import Game, load_games, load_player, run_match
+from goformer.data_scripts.playing import Games
+from goformer.data_scripts.variety import with_other_terms
 from goformer.features.katago import katago_inputs
 from goformer.players import GtpPlayer, load_policy
 
@@ -50,8 +51,9 @@ def human_positions(count: int) -> list[Game]:
 def varied_positions(network: str) -> list[Game]:
     """200, under all the rules. Every fifth ends in a ko if its game has one, or in a pass."""
     rng, policy = np.random.default_rng(0), load_policy(network)
-    games = [g for size in (9, 13) for g in practice_games.self_play(policy, size, 60, seed=9)]
-    games += [practice_games.varied(game, rng) for game in human_positions(80)]
+    plan = Games(sizes=(9, 13), seed=9, varied=True)
+    games = [game for _, game, _ in plan.play(load_player(policy), range(120))]
+    games += [with_other_terms(game, rng) for game in human_positions(80)]
     positions = []
     for number, game in enumerate(games):
         counts = range(len(game.moves) - game.passes + 1)

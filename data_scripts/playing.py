@@ -81,9 +81,12 @@ class Games:
         return SelfPlayer(policy, search) if search and policy else player
 
     def play(
-        self, player: Player, numbers: Sequence[int]
+        self, player: Player, numbers: Sequence[int], judge: Player | None = None
     ) -> Iterator[tuple[int, Game, Labels | None]]:
-        """Each game with its number, and the labels of its searches, as they end."""
+        """Each game with its number, and the labels of its searches, as they end.
+
+        The dead stones are named by `judge`, or else by the player.
+        """
         player = self.seated(player)
         is_plain = self.varied and not isinstance(player, SelfPlayer) and player.player_options()
         sides = [player.with_options(temperature=t) for t in TEMPERATURES] if is_plain else [player]
@@ -92,7 +95,14 @@ class Games:
             rng = np.random.default_rng([self.seed, number])
             black, white = (sides[n] for n in rng.integers(len(sides), size=2))
             start = self._start(self.sizes[number % len(self.sizes)], player, rng)
-            return Pairing(black, white, start, int(rng.integers(2**30)), may_resign=False)
+            return Pairing(
+                black,
+                white,
+                start,
+                int(rng.integers(2**30)),
+                may_resign=False,
+                judge=judge or player,
+            )
 
         for place, game, players in play_together(map(pairing, numbers)):
             yield numbers[place], game, labels_of(game, list(players.values()), self.hindsight)

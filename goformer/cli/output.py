@@ -103,7 +103,13 @@ def read_position(file: str | None, text: str | None, move: int | None, size: in
 
     if (file is None) == (text is None):
         raise GoformerError("give either a FILE or --text")
-    game = next(read_games(file, size=size), None) if file else Game.from_pgn(text or "", size)
-    if game is None:
+    games = read_games(file, size=size) if file else iter([Game.from_pgn(text or "", size)])
+    if (game := next(games, None)) is None:
         raise GoformerError(f"{file} holds no game record")
+    try:
+        has_more = next(games, None) is not None
+    except GoformerError:
+        has_more = True
+    if has_more:
+        complain(f"{file} holds several games; this is the first, {game.source}", "warning")
     return game if move is None else game.upto(move)

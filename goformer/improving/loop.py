@@ -303,7 +303,13 @@ class _Loop:
     def _match(self, number: int) -> list[float]:
         settings = self._settings
         seats = map(self._seat, (self._folder.network(number), self._folder.best))
-        play = partial(steps.match, *seats, settings.plan(number), search=settings.match_search)
+        play = partial(
+            steps.match,
+            *seats,
+            settings.plan(number),
+            search=settings.match_search,
+            teacher=self._teacher,
+        )
         work = [partial(play, share) for share in self._shares(settings.games_in_match)]
         return [points for share in self._do(work, "Match") for points in share]
 

@@ -52,7 +52,9 @@ def timed(work: Callable[[], R]) -> tuple[R, float, tuple[str, int]]:
 
 
 def play(player: Seat, plan: Games, numbers: Sequence[int], teacher: Seat | None) -> pa.Table:
-    played = sorted(plan.play(seated(player), numbers), key=lambda found: found[0])
+    played = sorted(
+        plan.play(seated(player), numbers, teacher and seated(teacher)), key=lambda found: found[0]
+    )
     games, labels = [game for _, game, _ in played], [labels for *_, labels in played]
     if teacher:
         rng = np.random.default_rng([plan.seed, numbers[0]])
@@ -68,7 +70,12 @@ def label_records(games: Sequence[Game], teacher: Seat, seed: int) -> pa.Table:
 
 
 def match(
-    new: Seat, best: Seat, plan: Games, numbers: Sequence[int], search: SelfPlay | None
+    new: Seat,
+    best: Seat,
+    plan: Games,
+    numbers: Sequence[int],
+    search: SelfPlay | None,
+    teacher: Seat | None,
 ) -> list[float]:
     """The new network's points in each game. Each opening is played with both colours."""
     players = [seated(new), seated(best)]
@@ -80,7 +87,14 @@ def match(
         empty = Game(size=plan.sizes[number // 2 % len(plan.sizes)], komi=7)
         black, white = players[:: -1 if number % 2 else 1]
         start = random_opening(empty, _OPENING_MOVES, rng)
-        return Pairing(black, white, start, int(rng.integers(2**30)), may_resign=False)
+        return Pairing(
+            black,
+            white,
+            start,
+            int(rng.integers(2**30)),
+            may_resign=False,
+            judge=teacher and seated(teacher),
+        )
 
     return [
         0.5 if not game.winner else float((game.winner == Color.WHITE) == numbers[place] % 2)

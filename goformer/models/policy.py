@@ -15,6 +15,9 @@ class Policy(ABC):
     board_size: int | None = None
     """The only size that the policy knows, or `None` if it plays on all."""
 
+    sees_board: bool = True
+    """False for a model that knows a position only by the moves that led to it."""
+
     games_at_once: int = 1
     """How many games a player had best ask about in one call."""
 

@@ -143,7 +143,10 @@ def final_count(judge: Player, game: Game, *, with_result: bool = True) -> Final
     """
     dead = dead_stones(judge, game)
     plain, network = FinalCount(game.count(dead), dead), judge.network_evaluator()
-    if not game.scoring_rules.removes_dead or not network or network([game]).ownership is None:
+    policy = judge.own_policy()
+    if not (network and policy and policy.sees_board and game.scoring_rules.removes_dead):
+        return plain
+    if network([game]).ownership is None:
         return plain
     margin = game.margin if with_result else None
     if _stops_short(game, plain):

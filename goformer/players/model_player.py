@@ -18,6 +18,7 @@ from goformer.players.options import PlayerOptions
 from goformer.records import Game
 from goformer.rules import Board, to_vertex
 from goformer.search import PlayoutPolicy, SearchResult, TreeSearch
+from goformer.search.endgame import dead_by_ownership
 from goformer.search.judgement import Evaluation, Evaluator, Judgement, judge_by_playouts
 from goformer.search.puct import Ban, PuctSearch
 from goformer.search.results import Watcher
@@ -140,8 +141,11 @@ class ModelPlayer(Player):
     def dead_stones(self, game: Game) -> list[int]:
         game = self._accepted(game)
         network = self.network_evaluator()
-        if network and game.scoring_rules.removes_dead and network([game]).ownership is not None:
+        owners = network([game]).ownership if network and game.scoring_rules.removes_dead else None
+        if network and owners is not None and self.policy.sees_board:
             return Fates(network, game.board()).settle()
+        if owners is not None:
+            return dead_by_ownership(game.board(), owners[0])
         return super().dead_stones(game)
 
     def choose(

@@ -35,7 +35,8 @@ class PlayerFailure(EngineError):
 class Pairing(NamedTuple):
     """A game to play. With a `seed`, each side is its player's `for_game`.
 
-    Unless it `may_resign`, a player's resignation is taken for a pass.
+    Unless it `may_resign`, a player's resignation is taken for a pass. A `judge` names the dead
+    stones in place of the players.
     """
 
     black: Player
@@ -43,6 +44,7 @@ class Pairing(NamedTuple):
     start: Game
     seed: int | None = None
     may_resign: bool = True
+    judge: Player | None = None
 
 
 class Played(NamedTuple):
@@ -90,7 +92,7 @@ def play_together(pairings: Iterable[Pairing]) -> Iterator[Played]:
         while len(tables) < room and (entry := next(waiting, None)):
             number, pairing = entry
             sides = _sides(pairing)
-            referee = _referee(sides, pairing.start, pairing.may_resign)
+            referee = _referee(sides, pairing)
             tables.append(_Table(number, sides, referee, next(referee)))
         if not tables:
             return
@@ -110,16 +112,15 @@ def play_together(pairings: Iterable[Pairing]) -> Iterator[Played]:
 
 
 def _sides(pairing: Pairing) -> dict[Color, Player]:
-    black, white, _, seed, _ = pairing
+    black, white, _, seed, *_ = pairing
     if seed is not None:
         black, white = black.for_game(2 * seed), white.for_game(2 * seed + 1)
     return {Color.BLACK: black, Color.WHITE: white}
 
 
-def _referee(
-    sides: dict[Color, Player], start: Game, may_resign: bool
-) -> Generator[Turn, str, Game]:
+def _referee(sides: dict[Color, Player], pairing: Pairing) -> Generator[Turn, str, Game]:
     """Yields each turn, is sent the move, and returns the finished game."""
+    start = pairing.start
     game = replace(start.under(start.scoring_rules, start.scoring_komi), ownership=None)
     board, limit = game.board(), len(game.moves) + _MOVES_PER_POINT * game.size**2
     disputed = None
@@ -127,7 +128,7 @@ def _referee(
         passes = 0
         while passes < 2 and len(game.moves) < limit:
             move = yield Turn(sides[game.turn], game, board, cleanup)
-            if move == RESIGN and may_resign:
+            if move == RESIGN and pairing.may_resign:
                 return game.resigned(game.turn)
             try:
                 board.push("pass" if move == RESIGN else move)
@@ -136,10 +137,10 @@ def _referee(
             game = replace(game, moves=board.moves, to_play=None)
             passes = passes + 1 if game.moves[-1].point == game.size**2 else 0
         claims = []
-        for color, player in sides.items():
+        for color, player in ({Color.BLACK: pairing.judge} if pairing.judge else sides).items():
             with _blaming(color):
                 claims.append(dead_stones(player, game))
-        if claims[0] == claims[1]:
+        if claims[0] == claims[-1]:
             dead = claims[0]
             break
         disputed = disputed or game

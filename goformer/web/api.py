@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from goformer.players import RESIGN
 from goformer.players.base import suggestions_of
+from goformer.players.ending import final_count
 from goformer.players.levels import LEVELS
 from goformer.records import Game, GameTree
 from goformer.records.formats.pgn import write_prompt
@@ -181,14 +182,16 @@ def routes(roster: Roster) -> APIRouter:
     @router.post("/count")
     def count(body: Count) -> dict[str, Any]:
         game = body.read()
-        board = game.board()
+        board, final = game.board(), None
         if body.dead is None:
             with roster.borrow(roster.judge if roster._can_judge(game) else "patterns") as judge:
-                dead = set(judge.dead_stones(game))
+                final = final_count(judge, game)
+            dead = set(final.dead)
         else:
             dead = {stone for vertex in body.dead for stone in board.chain(vertex)}
         dead ^= set(board.chain(body.toggle or "pass"))
-        counted, areas = game.count(dead), board.ownership(dead)
+        counted = final.count if final and not body.toggle else game.count(dead)
+        areas = board.ownership(dead)
         return {
             "dead": [to_vertex(point, game.size) for point in sorted(dead)],
             "ownership": counted.ownership.ravel().tolist(),
@@ -222,7 +225,7 @@ def routes(roster: Roster) -> APIRouter:
 
     @router.post("/territory")
     def territory(body: Territory) -> dict[str, Any]:
-        from goformer.review.territory import predict_territory  # which imports torch
+        from goformer.review.territory import predict_territory
 
         game = body.read()
         seen = predict_territory(
