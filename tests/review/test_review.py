@@ -20,7 +20,7 @@ from goformer import (
     review_game,
 )
 from goformer.cli.review import review as review_command
-from goformer.review import review as reviewing
+from goformer.review import reviewing
 from goformer.review.earlier_review import remove_review
 from goformer.review.findings import PositionReview, Review
 from goformer.review.steadying import _smoothed, steadied
