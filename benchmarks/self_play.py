@@ -49,7 +49,8 @@ def ours(name: str, visits: int, games: int, to_the_end: bool = False) -> str:
     list(plan.play(player, range(games)))
     seconds = time.process_time() - start
     shares = ", ".join(f"{part} {spent[part] / seconds:.0%}" for part in ("network", "inputs"))
-    return f"{spent['visits'] / seconds:,.0f} visits and {games / seconds:.2f} games a second; {shares}"
+    rates = f"{spent['visits'] / seconds:,.0f} visits and {games / seconds:.2f} games a second"
+    return f"{rates}; {shares}"
 
 
 def katago(config: Path, network: Path, visits: int, games: int) -> str:

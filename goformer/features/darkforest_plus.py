@@ -40,8 +40,8 @@ def plus_batch(lines: Lines) -> Arrays:
     shared, count, size = katago_batch(lines, ladder_ages=2), len(lines.rows), lines.size
     chains = np.zeros((count, CHAIN_PLANES, size**2), np.float32)
     shapes = np.empty((count, size**2), np.int64)
-    starts, _, *moves = lines.arrays
-    _fill(starts, *moves, shape_classes(), chains, shapes)  # type: ignore[call-arg]
+    starts, _, colors, indices, rows, counts = lines.arrays
+    _fill(starts, colors, indices, rows, counts, shape_classes(), chains, shapes)
     kept = chains.take(_CHAIN_PLANES, 1).reshape(count, -1, size, size)
     extent = np.full((count, 1), (size - 14) / 5, np.float32)
     return {

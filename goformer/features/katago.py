@@ -44,5 +44,6 @@ def katago_batch(lines: Lines, ladder_ages: int = 3) -> Arrays:
     count, size = len(lines.rows), lines.size
     planes = np.zeros((count, NUM_PLANES, size**2), np.float32)
     settings = np.zeros((count, NUM_SETTINGS), np.float32)
-    fill_inputs(*lines.arrays, *_thread.desk, planes, settings, ladder_ages)
+    desks, plies = _thread.desk
+    fill_inputs(*lines.arrays, desks, plies, planes, settings, ladder_ages)
     return {"planes": planes.reshape(count, NUM_PLANES, size, size), "settings": settings}

@@ -17,6 +17,7 @@ KO_RULES = SIMPLE_KO, POSITIONAL, SITUATIONAL = 0, 1, 2
 TAXES = NO_TAX, SEKI_TAX, GROUP_TAX = 0, 1, 2
 _KO_NAMES, _TAX_NAMES = ("simple", "positional", "situational"), ("none", "seki", "all")
 
+Array = np.ndarray
 Terms = Any  # a record of type TERMS
 TERMS = np.dtype(
     [
@@ -84,7 +85,7 @@ class Lines:
         return np.where(self.colors[self.rows, self.counts] == kernel.BLACK, 1, -1)
 
     @property
-    def arrays(self) -> tuple[np.ndarray, ...]:
+    def arrays(self) -> tuple[Array, Array, Array, Array, Array, Array]:
         return self.starts, self.terms, self.colors, self.indices, self.rows, self.counts
 
     def at(self, rows: np.ndarray, counts: np.ndarray) -> "Lines":

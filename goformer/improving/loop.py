@@ -302,10 +302,11 @@ class _Loop:
 
     def _match(self, number: int) -> list[float]:
         settings = self._settings
-        seats = map(self._seat, (self._folder.network(number), self._folder.best))
+        new, best = self._seat(self._folder.network(number)), self._seat(self._folder.best)
         play = partial(
             steps.match,
-            *seats,
+            new,
+            best,
             settings.plan(number),
             search=settings.match_search,
             teacher=self._teacher,

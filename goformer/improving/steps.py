@@ -53,13 +53,16 @@ def timed(work: Callable[[], R]) -> tuple[R, float, tuple[str, int]]:
 
 def play(player: Seat, plan: Games, numbers: Sequence[int], teacher: Seat | None) -> pa.Table:
     played = sorted(
-        plan.play(seated(player), numbers, teacher and seated(teacher)), key=lambda found: found[0]
+        plan.play(seated(player), numbers, seated(teacher) if teacher else None),
+        key=lambda found: found[0],
     )
     games, labels = [game for _, game, _ in played], [labels for *_, labels in played]
     if teacher:
         rng = np.random.default_rng([plan.seed, numbers[0]])
         labels = [teacher_labels(seated(teacher), game, _OWN_POSITIONS, rng) for game in games]
-    return rows_of(games, [each and each.to_columns() for each in labels], source="selfplay")
+    return rows_of(
+        games, [each.to_columns() if each else None for each in labels], source="selfplay"
+    )
 
 
 def label_records(games: Sequence[Game], teacher: Seat, seed: int) -> pa.Table:
@@ -93,7 +96,7 @@ def match(
             start,
             int(rng.integers(2**30)),
             may_resign=False,
-            judge=teacher and seated(teacher),
+            judge=seated(teacher) if teacher else None,
         )
 
     return [

@@ -44,7 +44,7 @@ class SelfPlay:
 
 
 class _Note(NamedTuple):
-    count: int  # of moves played
+    played: int  # moves
     policy: np.ndarray | None  # if the search was a full one
     seen: Judgement
 
@@ -125,7 +125,7 @@ def labels_of(game: Game, sides: Sequence[Player], hindsight: float = 0.0) -> La
             end from the count. This is λ of temporal-difference learning.
     """
     notes = [note for side in sides if isinstance(side, SelfPlayer) for note in side.notes]
-    notes = sorted((n for n in notes if n.count < len(game.moves)), key=lambda note: note.count)
+    notes = sorted((n for n in notes if n.played < len(game.moves)), key=lambda note: note.played)
     if game.margin is None or game.ownership is None:
         return None
     later = np.array([(1 + np.sign(game.margin)) / 2, game.margin, *game.ownership])

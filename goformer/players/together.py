@@ -81,7 +81,7 @@ def play_together(pairings: Iterable[Pairing]) -> Iterator[Played]:
 
     No game depends on the others. As many are under way as the first one's players can take.
     """
-    waiting = enumerate(pairings)
+    waiting: Iterator[tuple[int, Pairing]] = enumerate(pairings)
     if (first := next(waiting, None)) is None:
         return
     waiting = itertools.chain([first], waiting)

@@ -147,7 +147,7 @@ class Fates:
     def disputed(self) -> np.ndarray:
         """The stones that die in some of the games played, and not in others."""
         is_dead = self._fights < _LOST
-        return is_dead.any(axis=(0, 1)) & ~is_dead.all(axis=(0, 1))
+        return np.asarray(is_dead.any(axis=(0, 1)) != is_dead.all(axis=(0, 1)))
 
     def alternatives(self) -> list[list[int]]:
         """The dead stones of each look and each game."""

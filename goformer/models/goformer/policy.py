@@ -35,6 +35,8 @@ class LanguageModelPolicy(Policy):
         condition: play as in games with this value in the column that the model was trained with.
     """
 
+    sees_board = False
+
     def __init__(
         self, model: PreTrainedModel, rank: str | None = None, condition: str | None = None
     ) -> None:
