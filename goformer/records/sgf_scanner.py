@@ -162,11 +162,6 @@ def _stands_as_a_file(text: str, offset: int) -> bool:
     return not before.strip() and bool(_FILE_HEADER.match(text, offset))
 
 
-def scan(text: str) -> Iterator[MainLine | RecordError]:
-    """Each game's main line, or what is wrong with the game."""
-    return scan_into(text, MainLine)
-
-
 def scan_into(text: str, new_builder: Callable[[], B]) -> Iterator[B | RecordError]:
     """Each game's builder, or what is wrong with the game. Text between games is skipped."""
     start = _GAME_START.search(text)

@@ -17,8 +17,6 @@ from goformer.review.judge import Judge
 from goformer.review.reviewer import Reviewer
 from goformer.rules import Rules
 
-__all__ = ["PositionReview", "Review", "review_game"]
-
 _TOP_MOVES = 3
 
 

@@ -184,7 +184,7 @@ def routes(roster: Roster) -> APIRouter:
         game = body.read()
         board, final = game.board(), None
         if body.dead is None:
-            with roster.borrow(roster.judge if roster._can_judge(game) else "patterns") as judge:
+            with roster.borrow(roster.judge if roster.can_judge(game) else "patterns") as judge:
                 final = final_count(judge, game)
             dead = set(final.dead)
         else:

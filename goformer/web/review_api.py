@@ -65,7 +65,7 @@ class _Desk:
         game, name, dead = study.game, body.judge or self._roster.judge, marked_dead(study.tree)
         marked = None if dead is None else tuple(dead)
         reviewer, lock = self._reviewers(game, marked, (game.turn, game.terms, name, body.depth))
-        with lock, self._roster._judging(name, proceed, body.depth) as judge:
+        with lock, self._roster.judging(name, proceed, body.depth) as judge:
             deadline = time.monotonic() + seconds
             while not reviewer.is_done and time.monotonic() < deadline:
                 reviewer.step(judge)
@@ -76,7 +76,7 @@ class _Desk:
             (game, game.turn, game.terms, body.judge or self._roster.judge, body.depth)
         )
         if not slot:
-            with self._roster._judging(body.judge, proceed, body.depth) as judge:
+            with self._roster.judging(body.judge, proceed, body.depth) as judge:
                 slot.append(judge.count(game) or judge.study(game))
         return slot[0]
 

@@ -43,14 +43,14 @@ class Roster:
             yield _limited(player, playouts, level)
 
     @contextmanager
-    def _judging(self, name: str | None, proceed: Proceed, depth: int = 1) -> Iterator[Judge]:
+    def judging(self, name: str | None, proceed: Proceed, depth: int = 1) -> Iterator[Judge]:
         with self._as_named(name or self.judge) as player:
             yield Judge(player, depth=depth, proceed=proceed)
 
-    def _can_judge(self, game: Game) -> bool:
+    def can_judge(self, game: Game) -> bool:
         return self._players[self.judge].board_size in (None, game.size)
 
-    def _close(self) -> None:
+    def close(self) -> None:
         for player in list(self._players.values()):
             player.close()
 

@@ -38,7 +38,7 @@ def create_app(players: Sequence[str] = (), *, judge: str | None = None) -> Fast
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        roster._close()
+        roster.close()
 
     # FastAPI's documentation pages load scripts from another host.
     app = FastAPI(title="goformer", docs_url=None, redoc_url=None, lifespan=lifespan)

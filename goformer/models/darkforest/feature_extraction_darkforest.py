@@ -7,11 +7,9 @@ import numpy as np
 from transformers import BatchFeature, FeatureExtractionMixin
 
 from goformer.errors import GoformerError
-from goformer.features.darkforest import PLANE_COUNTS, dan_level, extract_planes
+from goformer.features.darkforest import PLANE_COUNTS, extract_planes
 from goformer.models.darkforest.ranks import with_learned_ranks
 from goformer.records import Game
-
-__all__ = ["DarkforestFeatureExtractor", "dan_level"]
 
 
 class DarkforestFeatureExtractor(FeatureExtractionMixin):
