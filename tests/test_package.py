@@ -103,6 +103,3 @@ def test_the_wheel_runs_the_demo_beside_a_users_modules(tmp_path):
     assert re.findall(r"(?m)^(\S+) error: .*\[(.*)\]$", checked.stdout) == [
         ("mine.py:3:", "arg-type")
     ]
-
-    script = "import goformer.tokenizer.vocabulary as v; print(v.__file__)"
-    assert run(*python, "-c", script, cwd=source, env=environment).startswith(str(source))

@@ -70,5 +70,5 @@ def judge(
     if seen.ownership is not None and not output:
         print_ownership(game, seen.ownership)
         print("\nx is likely to be Black's, and o White's")
-    print(f"{game.turn.name.title()} to move. {seen}")
     print_assumed(game)
+    print(f"{game.turn.name.title()} to move. {seen}")

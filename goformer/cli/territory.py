@@ -70,8 +70,8 @@ def territory(
             print(f"{title.partition(':')[0]} (x is Black's, o is White's)")
             print_ownership(game, board)
             print()
-    print(seen.title)
     print_assumed(game)
+    print(seen.title)
 
 
 def ising_study(

@@ -42,7 +42,7 @@ def test_labels_are_the_teachers_answers(dataset, tiny_katago, cli, tmp_path):
 def test_a_stopped_run_resumes_and_workers_change_nothing(dataset, tmp_path, monkeypatch):
     options = {"teacher": "patterns,visits=3", "positions": 2, "games": 14, "progress": False}
     label_dataset(dataset, tmp_path / "whole", workers=2, **options)
-    calls, label = [], labelling._labels
+    calls, label = [], labelling.teacher_labels
 
     def failing(*arguments):
         calls.append(arguments)
@@ -51,7 +51,7 @@ def test_a_stopped_run_resumes_and_workers_change_nothing(dataset, tmp_path, mon
         return label(*arguments)
 
     monkeypatch.setattr(labelling, "_SECONDS_A_COMMIT", 0)
-    monkeypatch.setattr(labelling, "_labels", failing)
+    monkeypatch.setattr(labelling, "teacher_labels", failing)
     with pytest.raises(KeyboardInterrupt):
         label_dataset(dataset, tmp_path / "resumed", workers=1, **options)
     assert not (tmp_path / "resumed").exists()

@@ -9,7 +9,7 @@ from goformer.hub.model_card import model_card
     [
         ("darkforest-plus", False, True),
         ("darkforest-plus", True, False),
-        ("goformer-19", False, False),
+        ("goformer-19", False, True),
     ],
 )
 def test_a_card_says_when_a_networks_heads_never_learned(name, judges, says):

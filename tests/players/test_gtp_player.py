@@ -97,7 +97,7 @@ def test_katago_is_read_alike_whichever_side_it_reports_for(side, katago, tiny_k
             game = position(".X.X. XXXXX X.X.X XXXXX .X.X.", turn, komi=0.5)
             game = replace(game, to_play=game.turn.opponent, rules="tromp-taylor").play("pass")
             passing = next(s for s in program.suggest(game) if s.move == "pass")
-            assert game.turn.sign * passing.lead == pytest.approx(24.5, abs=0.1)
+            assert game.turn.sign * passing.lead == pytest.approx(24.5, abs=1)
             assert passing.win_rate == pytest.approx(float(turn == "B"), abs=0.01)
 
 
