@@ -31,6 +31,8 @@ from goformer.training.trainer import RecipeTrainer
 
 # Settings that may change between a run and its resumption.
 _INCIDENTAL = ("overwrite", "max_eval_games", "max_minutes")
+# A judge is held only in the positions that it trains on. Small steps keep it true in the others.
+_WITHOUT_LABELS = 0.25
 
 
 def train(
@@ -156,6 +158,9 @@ def _trainer(
     check_model(model, arguments)
     rows, validation = data.train(size), data.held_out("validation", size)
     recipe.adapt(model, data.sample(size))
+    is_held = getattr(model, "anchor", None) and model.anchor.holds  # type: ignore[union-attr]
+    if is_held and "learning_rate" not in given and (recipe.player or not data.has_labels):
+        arguments.learning_rate *= _WITHOUT_LABELS
     if isinstance(recipe, ColumnReader) and recipe.columns_to_read:
         recipe.take_values(model, data.values(recipe.columns_to_read, size))
     if not validation:

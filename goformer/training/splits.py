@@ -52,6 +52,10 @@ class TrainingData:
             message = f"{self._name}: only {', '.join(SPLITS)} are used, and not {others}"
             warnings.warn(message, stacklevel=2)
 
+    @property
+    def has_labels(self) -> bool:
+        return "label_positions" in (self._splits["train"].column_names or ())
+
     def commonest_size(self) -> int:
         sizes = self._splits["train"].select_columns(["size"])
         if not self._recipe.streaming:

@@ -30,7 +30,7 @@ def search(positions, visits=32, seeds=None, **options):
 @pytest.mark.parametrize("root", ["gumbel", "noise"])
 def test_each_side_finds_its_capture(root):
     black, white = position("OOX. OOX. X.O. .OO.", "B"), position("XXO. XXO. O.X. .XX.", "W")
-    found = search([black, white], visits=64, root=root)
+    found = search([black, white], visits=64, seeds=[1, 2], root=root)
     assert found.moves.tolist() == [to_index("B2", 4)] * 2
     assert found.improved.probabilities.argmax(1).tolist() == found.moves.tolist()
     assert found.improved.probabilities.sum(1) == pytest.approx(1)

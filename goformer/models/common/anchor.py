@@ -15,7 +15,7 @@ from torch.nn.functional import smooth_l1_loss
 
 # The win rate, the lead in points, and ownership. Each has a row for each position.
 Judged = Sequence[Tensor]
-_WIN_RATE_WEIGHT, _LEAD_WEIGHT, _OWNERSHIP_WEIGHT = 10.0, 0.7, 120.0
+_WIN_RATE_WEIGHT, _LEAD_WEIGHT, _OWNERSHIP_WEIGHT = 5.0, 0.2, 40.0
 
 
 class Anchor:
