@@ -354,7 +354,7 @@ class _Loop:
 
     def _credits(self) -> list[str]:
         settings = self._settings
-        is_begun = self._folder.rounds and (self._path / "config.json").exists()
+        is_begun = self._folder.rounds[1:] and (self._path / "config.json").exists()
         credits = inherited_credits(os.path.abspath(self._path) if is_begun else settings.init_from)
         credits += data_credits([settings.dataset]) if settings.dataset else []
         by = shared_name(settings.teacher) if settings.teacher else "the network's own search"

@@ -5,7 +5,7 @@ import pytest
 from helpers import DEMO_GAMES, ROOT, position
 
 from goformer import Game, GoformerError, count_game, load_player, read_games
-from goformer.players import RESIGN, Player, Suggestion
+from goformer.players import RESIGN, JudgingPolicy, ModelPlayer, Player, Suggestion
 from goformer.players.ending import final_count
 from goformer.players.levels import LEVELS
 from goformer.players.together import play_game
@@ -110,3 +110,42 @@ def test_a_result_that_the_board_does_not_bear_out_changes_nothing(judge):
     final = final_count(judge, replace(game, result="W+60.5"))
     assert final.count.result == "B+1.5"
     assert np.array_equal(final.count.ownership, final_count(judge, game).count.ownership)
+
+
+# Black's 13 stones at the top have one eye. The other black chain is smaller.
+ONE_EYE = (
+    "..XXXO... XXXXXO... OOXXXO... .OXXOO.O. .OOOO.... OO..OOOOO XOOOXXXXX XXXX.X.X. ........."
+)
+
+
+class Unsure(JudgingPolicy):
+    """The bundled network, but with its own `view` of that group while `is_blind` says so."""
+
+    def __init__(self, judge, view, is_blind):
+        self.seeing, self.view, self.is_blind = judge.policy, view, is_blind
+
+    def evaluate(self, games):
+        seen = self.seeing.evaluate(games)
+        for game, owners in zip(games, seen.ownership, strict=True):
+            board = game.board()
+            if self.is_blind(game):
+                starts = (point for point in game.setup_black if len(board.chain(point)) >= 13)
+                owners.flat[max(map(board.chain, starts), key=len, default=[])] = self.view
+        return seen
+
+
+def test_a_dead_group_that_a_first_look_misses_is_fought_over(judge):
+    game = position(ONE_EYE)
+    unsure = ModelPlayer(Unsure(judge, 0.1, lambda game: not game.moves))
+    assert unsure.dead_stones(game) == game.board().chain("C9")
+
+
+def test_a_far_result_brings_a_doubtful_group_to_light(judge):
+    game = position(ONE_EYE).play("pass", "pass")
+    group = game.board().chain("C9")
+    blind = ModelPlayer(Unsure(judge, 0.1, lambda game: True))
+    blind.dead_stones = lambda game: []
+    true = replace(game, result=game.count(group).result)
+    assert final_count(blind, true, with_result=False).dead == []
+    assert final_count(blind, true).dead == group
+    assert tuple(group) in final_count(blind, replace(game, result="B+70.5")).doubtful

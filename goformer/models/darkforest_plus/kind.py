@@ -25,7 +25,7 @@ class DarkforestPlusKind(JudgingKind):
         "rules, it gives move probabilities, a win rate, a lead in points and ownership."
     )
     limits = (
-        "It imitates its teacher and is weaker. One pass can misjudge long capturing races and the "
+        "It is weaker than whatever taught it. One look can misjudge long capturing races and the "
         "life of large groups; `visits=N` searches. It runs on any board size, but is only as good "
         "as the sizes that it was trained on."
     )
