@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from goformer.models.patterns.policy import bundled_playouts
+from goformer.models.patterns.loading import bundled_playouts
 from goformer.players.together import random_opening
 from goformer.records import Game
 from goformer.rules import Move, Rules, handicap_points, pass_index

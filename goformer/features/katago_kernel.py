@@ -126,8 +126,8 @@ def _superko(
 
 
 @helper
-def _area(position: Position, terms: Terms, desk: Desk, planes: np.ndarray) -> None:
-    survey_area(position, terms.suicide, desk.survey)
+def _area(position: Position, suicide: bool, desk: Desk, planes: np.ndarray) -> None:
+    survey_area(position, suicide, desk.survey)
     for index in range(position.size**2):
         owner = desk.survey.owner[cell_of(index, position.size)]
         if owner != EMPTY:
@@ -220,6 +220,7 @@ def fill_inputs(
     planes: np.ndarray,
     settings: np.ndarray,
     ladder_ages: int,
+    area_with_suicide: bool,
 ) -> None:
     """Fill the zeroed `planes[n]` and `settings[n]` for each position of `Lines.arrays`."""
     desk, keys, recent = desks[0], np.empty(colors.shape[1], np.int64), np.empty(4, POSITION)
@@ -240,4 +241,4 @@ def fill_inputs(
         for age in range(ladder_ages):
             _ladders(recent[(count - min(age, history)) % 3], age, plies, seen)
         if terms.by_area:
-            _area(position, terms, desk, seen)
+            _area(position, terms.suicide or area_with_suicide, desk, seen)

@@ -28,10 +28,10 @@ def document(metadata: dict[str, Any], blocks: Iterable[str]) -> str:
     return f"---\n{header}---\n\n" + "\n\n".join(block for block in blocks if block) + "\n"
 
 
-def renamed(card: str, example: str, title: str, argument: str) -> str:
+def renamed(card: str, example: str, title: str | None, argument: str) -> str:
     """`card` with `argument` where its code has the `{name}` of the template `example`.
 
-    The title changes too, unless its owner has reworded it. All else stays as it is.
+    With a `title` that changes too, unless its owner has reworded it. All else stays as it is.
     """
     line = next((line for line in example.splitlines() if "{name}" in line), "{name}")
     before, _, after = (re.sub(r"\\{\w+\\}", ".*?", re.escape(p)) for p in line.partition("{name}"))
@@ -40,4 +40,4 @@ def renamed(card: str, example: str, title: str, argument: str) -> str:
         return card
     card = card[: found.start(1)] + argument + card[found.end(1) :]
     old = plain(found[1][1:-1])
-    return card.replace(f"\n# {old}\n", f"\n# {plain(title)}\n", 1)
+    return card.replace(f"\n# {old}\n", f"\n# {plain(title)}\n", 1) if title else card

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -30,7 +31,7 @@ _DATASET_EXAMPLE = "games = load_dataset({name})"
 
 
 def export_model(model: StrPath, output: StrPath) -> Path:
-    """Write a MODEL to a new folder with its card, tokenizer and modelling code, ready to push.
+    """Write a MODEL to a new folder with its card, and the code to run it alone, ready to push.
 
     An `output` that ends in `.onnx` is one ONNX file instead, for the kinds that can write one.
     A LoRA adapter is written as a whole model, merged with its base.
@@ -42,9 +43,11 @@ def export_model(model: StrPath, output: StrPath) -> Path:
         with replacing(output) as file, tempfile.TemporaryDirectory() as scratch:
             whole = export_model(source, Path(scratch, "merged")) if is_adapter(source) else source
             kind.write_onnx(whole, file)
+            _describe_onnx(file, kind.onnx_meanings())
         return output
 
     from goformer.hub.model_card import inherited_credits, model_card
+    from goformer.hub.portable import make_portable
     from goformer.models.loading import read_model
 
     loaded, unused = read_model(source)
@@ -70,8 +73,18 @@ def export_model(model: StrPath, output: StrPath) -> Path:
             credits = inherited_credits(str(source))
             card = model_card(loaded, output.name, command, None, credits, {}, license)
             (staging / "README.md").write_text(card, encoding="utf-8")
+        make_portable(staging, shared_name(output), loaded, kind)
         staging.replace(output)
     return output
+
+
+def _describe_onnx(file: Path, meanings: Mapping[str, str]) -> None:
+    import onnx
+
+    if meanings:
+        graph = onnx.load(file)
+        onnx.helper.set_model_props(graph, dict(meanings))
+        onnx.save(graph, file)
 
 
 def create_repository(
@@ -170,4 +183,8 @@ def _address_card(
         text = card.read_text(encoding="utf-8")
     except UnicodeDecodeError:
         raise GoformerError("README.md must be saved as UTF-8 to be pushed") from None
+    if repo_type == "model":
+        from goformer.hub.portable import addressed
+
+        text = addressed(text, repo_id, revision)
     card.write_text(renamed(text, example, repo_id, argument), encoding="utf-8")

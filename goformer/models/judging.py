@@ -1,111 +1,37 @@
 """Networks with heads for the win rate, the lead and ownership, beside that for moves."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from goformer.bundled import read_config
-from goformer.errors import ModelError
 from goformer.features.lines import Lines
-from goformer.features.replay import joined
+from goformer.features.replay import Arrays, joined
+from goformer.models.judging_policy import MovesPolicy, NetworkPolicy, torch_policy
 from goformer.models.kind import ModelKind
 from goformer.models.policy import Policy
 from goformer.records import Game
-from goformer.runtime.networks import (
-    Arrays,
-    OnnxNetwork,
-    Precision,
-    Runner,
-    is_cpu,
-    softmax,
-    torch_runner,
-)
-from goformer.search.judgement import Evaluation
+from goformer.runtime.networks import OnnxNetwork, is_cpu
+from goformer.runtime.running import Precision
 
 if TYPE_CHECKING:
-    from goformer.models.common.distilling import JudgingExtractor
+    from goformer.models.common.extraction import JudgingExtractor
 
-_POINTS_AT_ONCE = 3000  # on a CPU, more would no longer fit its cache
-
-
-class JudgingPolicy(Policy):
-    """Subclass this for a model that also judges. It can then search with `visits=N`."""
-
-    @abstractmethod
-    def evaluate(self, games: Sequence[Game]) -> Evaluation:
-        """The final position of each game. All are of one size."""
-
-    def evaluate_lines(self, lines: Lines) -> Evaluation:
-        """`evaluate` for the positions that a batched search asks about."""
-        return self.evaluate(lines.positions())
-
-    def probabilities(self, games: Sequence[Game]) -> np.ndarray:
-        return self.evaluate(games).probabilities
-
-
-class _MovesPolicy(Policy):
-    """For a network whose other heads never learned. `run` gives `logits`."""
-
-    games_at_once = 64
-
-    def __init__(
-        self,
-        inputs: Callable[[Lines], Arrays],
-        run: Runner,
-        load: Callable[[], Any],
-        points_at_once: int = _POINTS_AT_ONCE,
-    ) -> None:
-        self._inputs, self._run, self._load, self._points = inputs, run, load, points_at_once
-        self.games_at_once *= 8 if points_at_once > 10 * _POINTS_AT_ONCE else 1
-
-    @cached_property
-    def model(self) -> Any:
-        return self._load()
-
-    def probabilities(self, games: Sequence[Game]) -> np.ndarray:
-        return (
-            softmax(self._outputs(_checked_lines(games))["logits"]) if games else np.empty((0, 0))
-        )
-
-    def _outputs(self, lines: Lines) -> Arrays:
-        batches = math.ceil(len(lines.rows) / max(1, self._points // lines.size**2))
-        if batches == 1:
-            return self._run(self._inputs(lines))
-        parts = zip(*(np.array_split(a, batches) for a in (lines.rows, lines.counts)), strict=True)
-        return joined([self._run(self._inputs(lines.at(*part))) for part in parts])
-
-
-class _NetworkPolicy(_MovesPolicy, JudgingPolicy):
-    """`run` also gives `win_rate`, `lead` and `ownership`, for the side to move."""
-
-    def evaluate(self, games: Sequence[Game]) -> Evaluation:
-        return self.evaluate_lines(_checked_lines(games)) if games else Evaluation.of([], [])
-
-    def evaluate_lines(self, lines: Lines) -> Evaluation:
-        found, signs = self._outputs(lines), lines.signs
-        return Evaluation(
-            softmax(found["logits"]),
-            0.5 + signs * (found["win_rate"].clip(0, 1) - 0.5),
-            signs * found["lead"],
-            signs[:, None, None] * found["ownership"],
-        )
+OUTPUT_MEANINGS = {
+    "logits": "[batch, size * size + 1]: the side to move's points, in rows from the top left, and "
+    "then the pass. Illegal moves are not removed.",
+    "win_rate": "[batch]: the chance that the side to move wins.",
+    "lead": "[batch]: the side to move's lead in points, komi included.",
+    "ownership": "[batch, size, size]: from +1 (the side to move's) to -1 (the opponent's).",
+}
 
 
 def load_for_torch(path: Path) -> Any:
     from goformer.models.loading import load_model  # which imports torch
 
     return load_model(path)
-
-
-def _checked_lines(games: Sequence[Game]) -> Lines:
-    for game in games:
-        game.board()  # compiled code takes the moves to be legal
-    return Lines.of(games)
 
 
 class JudgingKind(ModelKind):
@@ -137,20 +63,26 @@ class JudgingKind(ModelKind):
         config = self.model_class().config_class
         AutoFeatureExtractor.register(config, self.extractor_class(), exist_ok=True)
 
+    def reader(self, config: Mapping[str, Any], **options: Any) -> Callable[[Lines], Arrays]:
+        """`batch_inputs`. Override this if settings or the kind's own options change them."""
+        return self.batch_inputs
+
+    def config_at(self, path: Path) -> Mapping[str, Any]:
+        """The settings that `reader` needs."""
+        return {} if path.is_file() else read_config(path)
+
     def policy(self, model: Any, **options: Any) -> Policy:
-        if options.get("precision") == "int8":
-            raise ModelError("int8 is for a saved model on the CPU")
-        points = _POINTS_AT_ONCE if model.device.type == "cpu" else 100 * _POINTS_AT_ONCE
-        points *= 2 if options.get("precision") == "bfloat16" else 1
-        policy = _MovesPolicy if getattr(model.config, "judges", None) is False else _NetworkPolicy
-        return policy(self.batch_inputs, torch_runner(model, **options), lambda: model, points)
+        precision = options.pop("precision", "float32")
+        return torch_policy(model, self.reader(model.config.to_dict(), **options), precision)
 
     def load_policy(self, path: Path, device: str | None = None, **options: Any) -> Policy:
         if options.get("precision") == "bfloat16" or not is_cpu(device):
             return super().load_policy(path, device, **options)
-        judges = path.is_file() or read_config(path).get("judges") is not False
-        return (_NetworkPolicy if judges else _MovesPolicy)(
-            self.batch_inputs, self.network(path).runner(**options), partial(load_for_torch, path)
+        config, precision = self.config_at(path), options.pop("precision", "float32")
+        return (MovesPolicy if config.get("judges") is False else NetworkPolicy)(
+            self.reader(config, **options),
+            self.network(path).runner(precision),
+            partial(load_for_torch, path),
         )
 
     def write_onnx(self, path: Path, output: Path) -> None:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from goformer._support.downloads import Download
 from goformer._support.files import StrPath
 from goformer.errors import ModelError
 
@@ -41,6 +42,7 @@ class ModelKind(ABC):
         player_options: its own options of a PLAYER, each with its type: `int`, `float`, `bool`,
             `str` or a `Literal` of strings.
         file_suffixes: a file whose name ends in one of these is a MODEL; see `read_file`.
+        downloads: the files for `read_file` that are MODELs by name, and fetched when named.
         offered: whether its bundled checkpoints are on the page and in reviews, unasked.
         page_playouts: the search that the page proposes for them.
         scored_on: the attribute of a game that `evaluate` needs.
@@ -54,6 +56,7 @@ class ModelKind(ABC):
     title: ClassVar[str] = ""
     player_options: ClassVar[Mapping[str, Any]] = {}
     file_suffixes: ClassVar[tuple[str, ...]] = ()
+    downloads: ClassVar[Mapping[str, Download]] = {}
     offered: ClassVar[bool] = True
     page_playouts: ClassVar[int] = 0
     scored_on: ClassVar[str] = "moves"
@@ -139,6 +142,14 @@ class ModelKind(ABC):
         """Write the model in a checkpoint's folder, or in a file, to the ONNX file `output`."""
         raise ModelError(f"a model of kind {self.name} cannot be written as ONNX")
 
+    def onnx_meanings(self) -> Mapping[str, str]:
+        """What each input and output of that file means, for its metadata."""
+        return {}
+
+    def pipeline_class(self, model: Any) -> Any:
+        """The pipeline whose code `export` gathers beside `model`; only for the package's kinds."""
+        return None
+
     @property
     def plays(self) -> bool:
         """Whether the kind has a `policy`."""
@@ -153,3 +164,7 @@ class ModelKind(ABC):
 @cache
 def register_once(kind: ModelKind) -> None:
     kind.register_classes()
+    # An exported config names its repository's pipeline, which asks for trust. Ours serves instead.
+    config: Any = kind.model_class().config_class
+    if config.__module__.startswith("goformer."):
+        config.custom_pipelines = property(lambda _: {}, lambda *_: None)

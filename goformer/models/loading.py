@@ -10,7 +10,7 @@ from goformer.models.adapters import adapter_base, is_adapter, merge_adapter, re
 from goformer.models.kind import register_once
 from goformer.models.locating import locate
 from goformer.models.pretrained import check_finite_weights, on_device
-from goformer.models.registry import all_kinds
+from goformer.models.registry import all_downloads, all_kinds
 
 
 def register_models() -> None:
@@ -43,6 +43,6 @@ def read_model(model: StrPath, *kinds: str) -> tuple[PreTrainedModel, list[str]]
     else:
         loaded, unused = kind._read(model, path)
     # An adapter records this as its base, so a Hub id serves better than its folder in the cache.
-    is_on_hub = not os.path.exists(model) and parse_hub_id(os.fspath(model))
-    loaded.name_or_path = str(model if is_on_hub and "@" not in str(model) else path.resolve())
+    is_named = not os.path.exists(model) and (parse_hub_id(str(model)) or model in all_downloads())
+    loaded.name_or_path = str(model if is_named and "@" not in str(model) else path.resolve())
     return loaded, unused

@@ -10,14 +10,15 @@ from goformer.bundled import FORMAT_VERSION, bundled_models, checkpoint, read_co
 from goformer.errors import ModelError
 from goformer.models.adapters import ADAPTER_CONFIG, adapter_base, is_adapter
 from goformer.models.kind import ModelKind
-from goformer.models.registry import kind_of_file, kind_of_type
+from goformer.models.registry import all_downloads, all_kinds, kind_of_file, kind_of_type
 
 
 def locate(model: StrPath, *kinds: str) -> tuple[Path, ModelKind]:
     """The folder and kind of a bundled name, a folder or `owner/name[@revision]` on the Hub.
 
-    A file that a kind claims by its suffix or content is returned in place of a folder. If `kinds`
-    are given, a model of any other kind is refused. An adapter is of its base model's kind.
+    A file that a kind claims by its suffix or content is returned in place of a folder, and one
+    that a kind knows by name is downloaded. If `kinds` are given, a model of any other kind is
+    refused. An adapter is of its base model's kind.
     """
     return _locate(model, kinds, ())
 
@@ -32,6 +33,9 @@ def _locate(
             warnings.warn(f"{name} is the bundled model; write ./{name} for yours", stacklevel=2)
     elif os.path.isdir(name or "."):
         folder = Path(name)
+    elif owner := next((each for each in all_kinds() if name in each.downloads), None):
+        download = _wanted(name, owner, kinds).downloads[name]
+        return Path(name) if os.path.isfile(name) else download.fetch(name), owner
     elif kind := kind_of_file(name):
         if not os.path.isfile(name):
             raise ModelError(f"{name}: no such file")
@@ -41,8 +45,8 @@ def _locate(
         _kind(name, settings, kinds, adapters)  # before any weights
         folder = _download(name, *hub_id, ["*.json", "*.safetensors", "README.md"])
     else:
-        bundled = ", ".join(bundled_models())
-        raise ModelError(f"{name} is not a folder, a Hub id or a bundled model ({bundled})")
+        known = f"({', '.join(bundled_models())}) or a download ({', '.join(all_downloads())})"
+        raise ModelError(f"{name} is not a folder, a Hub id, a bundled model {known}")
     return folder, _kind(name, folder, kinds, adapters)
 
 

@@ -34,3 +34,16 @@ class Policy(ABC):
         if self.board_size not in (None, size):
             known = f"{self.board_size}×{self.board_size}"
             raise ModelError(f"the model plays on {known}, not on {size}×{size}")
+
+
+def among_legal(legal: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    chances = (chances + 1e-300) * legal
+    return chances / chances.sum()
+
+
+def ranked_moves(game: Game, chances: np.ndarray) -> list[tuple[int, float]]:
+    """Each legal move's index and its share of a policy's `chances`, best first."""
+    legal = game.board().legal_mask()
+    shares = among_legal(legal, chances)
+    best = np.argsort(-shares, kind="stable").tolist()
+    return [(point, float(shares[point])) for point in best if legal[point]]

@@ -7,6 +7,7 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 
+from goformer._support.downloads import Download
 from goformer.errors import ModelError
 from goformer.models.kind import ModelKind
 
@@ -75,3 +76,7 @@ def kind_of_file(name: str) -> ModelKind | None:
         return kinds[max(fitting, key=len)]
     knowing = (kind for kind in all_kinds() if os.path.isfile(name) and kind.knows_file(Path(name)))
     return next(knowing, None)
+
+
+def all_downloads() -> dict[str, Download]:
+    return {name: each for kind in all_kinds() for name, each in kind.downloads.items()}

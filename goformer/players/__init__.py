@@ -1,7 +1,7 @@
 """One `Player` interface for a policy, a search and an outside GTP engine."""
 
-from goformer.models.judging import JudgingPolicy
-from goformer.models.patterns.policy import load_playout_policy
+from goformer.models.judging_policy import JudgingPolicy
+from goformer.models.patterns.loading import load_playout_policy
 from goformer.models.policy import Policy
 from goformer.players.base import DEFAULT_PLAYER, RESIGN, Player, Suggestion
 from goformer.players.gtp_player import GtpPlayer

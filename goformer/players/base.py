@@ -10,14 +10,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from goformer.errors import GoformerError
-from goformer.models.patterns.policy import bundled_playouts
+from goformer.models.patterns.loading import bundled_playouts
 from goformer.models.policy import Policy
 from goformer.players.options import PlayerOptions
 from goformer.records import Game
 from goformer.rules import Board, pass_index, to_index, to_vertex
 from goformer.search import SearchResult, TreeSearch
 from goformer.search.endgame import find_dead_stones
-from goformer.search.judgement import Evaluation, Evaluator, Judgement, judge_by_playouts
+from goformer.search.judgement import Evaluation, Evaluator, Judgement
+from goformer.search.playouts import judge_by_playouts
 from goformer.search.results import Watcher
 
 RESIGN = "resign"

@@ -11,7 +11,8 @@ from goformer.models.adapters import is_adapter
 from goformer.models.identity import model_identity
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
-from goformer.models.patterns.policy import PatternPolicy, bundled_playouts, load_playout_policy
+from goformer.models.patterns.loading import bundled_playouts, load_playout_policy
+from goformer.models.patterns.policy import PatternPolicy
 from goformer.models.policy import Policy
 from goformer.models.registry import all_kinds, kind_of_type
 from goformer.players import own_code

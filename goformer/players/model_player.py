@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from goformer.models.judging import JudgingPolicy
-from goformer.models.patterns.policy import PatternPolicy, bundled_playouts
-from goformer.models.policy import Policy
+from goformer.models.judging_policy import JudgingPolicy
+from goformer.models.patterns.loading import bundled_playouts
+from goformer.models.patterns.policy import PatternPolicy
+from goformer.models.policy import Policy, among_legal, ranked_moves
 from goformer.players import ending
 from goformer.players.base import JUDGING_PLAYOUTS, RESIGN, Player, Suggestion, Turn, suggestions_of
 from goformer.players.levels import LEVELS
@@ -19,7 +20,8 @@ from goformer.records import Game
 from goformer.rules import Board, to_vertex
 from goformer.search import PlayoutPolicy, SearchResult, TreeSearch
 from goformer.search.endgame import dead_by_ownership
-from goformer.search.judgement import Evaluation, Evaluator, Judgement, judge_by_playouts
+from goformer.search.judgement import Evaluation, Evaluator, Judgement
+from goformer.search.playouts import judge_by_playouts
 from goformer.search.puct import Ban, PuctSearch
 from goformer.search.results import Watcher
 from goformer.search.settling import Fates
@@ -116,10 +118,8 @@ class ModelPlayer(Player):
             result = self.analyze(game, self.options.effort, self.options.seconds)
             return suggestions_of(result, game.size)
         game = self._accepted(game)
-        legal = game.board().legal_mask()
-        chances = _among(legal, self.policy.probabilities([game])[0])
-        ranked = [point for point in np.argsort(-chances, kind="stable").tolist() if legal[point]]
-        return [Suggestion(to_vertex(point, game.size), float(chances[point])) for point in ranked]
+        ranked = ranked_moves(game, self.policy.probabilities([game])[0])
+        return [Suggestion(to_vertex(point, game.size), chance) for point, chance in ranked]
 
     def judge(self, game: Game) -> Judgement:
         if game.passes >= 2 and not game.scoring_rules.removes_dead:
@@ -201,11 +201,11 @@ class ModelPlayer(Player):
     def _look_at(self, turns: Sequence[Turn]) -> list[Thought]:
         games, legal = [turn.game for turn in turns], [turn.board.legal_mask() for turn in turns]
         if not self._heads:
-            return list(map(Thought, map(_among, legal, self.policy.probabilities(games))))
+            return list(map(Thought, map(among_legal, legal, self.policy.probabilities(games))))
         seen = self._heads.evaluate(games)
         judged = map(seen.judgement, range(len(games)))
         return [
-            Thought(_among(mask, chances), each.win_rate(game.turn), each.ownership)
+            Thought(among_legal(mask, chances), each.win_rate(game.turn), each.ownership)
             for game, mask, chances, each in zip(
                 games, legal, seen.probabilities, judged, strict=True
             )
@@ -289,8 +289,3 @@ class ModelPlayer(Player):
     def _puct_search(self) -> PuctSearch:
         self._puct = self._puct or PuctSearch(self._evaluate, exploration=self.options.exploration)
         return self._puct
-
-
-def _among(legal: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    chances = (chances + 1e-300) * legal
-    return chances / chances.sum()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from goformer.errors import EngineError, IllegalMoveError, InvalidMoveError
-from goformer.models.patterns.policy import bundled_playouts
+from goformer.models.patterns.loading import bundled_playouts
 from goformer.players.base import RESIGN, Player, Turn
 from goformer.players.ending import dead_stones
 from goformer.records import Game

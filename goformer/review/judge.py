@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from goformer.models.policy import ranked_moves
 from goformer.players import Player, Suggestion
 from goformer.players.base import suggestions_of
 from goformer.players.ending import FinalCount, final_count
@@ -125,10 +126,8 @@ class Judge:
 
 
 def _ranked(game: Game, chances: np.ndarray) -> list[Suggestion]:
-    chances = (chances + 1e-300) * game.board().legal_mask()
-    best = np.argsort(-chances, kind="stable")[: min(_CHOICES, np.count_nonzero(chances))]
-    shares = (chances[best] / chances.sum()).round(4).tolist()
-    return [Suggestion(to_vertex(p, game.size), s) for p, s in zip(best, shares, strict=True)]
+    best = ranked_moves(game, chances)[:_CHOICES]
+    return [Suggestion(to_vertex(point, game.size), round(share, 4)) for point, share in best]
 
 
 def _position(seen: Judgement, moves: list[Suggestion], searched: bool) -> PositionReview:

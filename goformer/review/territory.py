@@ -2,44 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from goformer._support.files import StrPath
-from goformer.drawing.heat_map import HeatMap
 from goformer.errors import GoformerError
-from goformer.ising.sampling import Seed, endings_around, sample_endings
+from goformer.ising.sampling import Seed, endings_around
 from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game
-from goformer.records.komi import area_komi
-from goformer.rules.rule_sets import result_of
+from goformer.search.territory import Territory, check_sampling
 
 if TYPE_CHECKING:
     from goformer.review.ising_territory import AnyIsing
-
-
-@dataclass(frozen=True)
-class Territory:
-    """Arrays run from +1 (Black) to -1 (White)."""
-
-    stones: np.ndarray  # [size, size]
-    ownership: np.ndarray  # [size, size]: the expected final owner
-    score: float  # Black's expected lead under the game's rules, komi included
-    endings: np.ndarray  # [endings, size, size]: sampled final owners
-
-    @property
-    def title(self) -> str:
-        return f"Expected result: {result_of(round(self.score, 1))}"
-
-    def panels(self) -> list[tuple[str, np.ndarray]]:
-        """Titles and owners: the prediction, then each ending."""
-        endings = [(f"Ending {number}", ending) for number, ending in enumerate(self.endings, 1)]
-        return [(self.title, self.ownership), *endings]
-
-    def _repr_svg_(self) -> str:
-        return HeatMap.of_ownership(self.stones, self.ownership, self.title).to_svg()
 
 
 def predict_territory(
@@ -63,24 +38,19 @@ def predict_territory(
         exact: false estimates an `IsingModel`'s ownership by Gibbs sampling, which is faster on
             19×19. A staged model always uses belief propagation.
     """
-    if not 0.05 <= temperature <= 100 or endings < 0:
-        raise GoformerError("temperature must be from 0.05 to 100, and endings 0 or more")
-    stones, sign, rng = game.board().stones, game.turn.sign, np.random.default_rng(seed)
+    check_sampling(temperature, endings)
     with estimator(game.size, model, judge) as loaded:
-        if model is None:
-            seen = loaded["judge"].judge(game)
-            if seen.ownership is None:
-                raise GoformerError("this judge gives no ownership")
-            owners = np.tanh(np.arctanh(seen.ownership.clip(-0.9999, 0.9999)) / temperature)
-            return Territory(stones, owners, seen.black_lead, endings_around(owners, endings, rng))
+        if model is not None:
+            from goformer.models.ising.prediction import ising_territory
 
-    from goformer.review.ising_territory import expectations
-
-    owners, field, coupling = expectations(loaded["model"], sign * stones, temperature, exact, rng)
-    drawn = sample_endings(field, coupling, endings, temperature=temperature, seed=rng)
-    return Territory(
-        stones, sign * owners, sign * float(owners.sum()) - area_komi(game), sign * drawn
-    )
+            options: dict[str, Any] = {"endings": endings, "exact": exact, "seed": seed}
+            return ising_territory(game, loaded["model"], temperature=temperature, **options)
+        seen = loaded["judge"].judge(game)
+    if seen.ownership is None:
+        raise GoformerError("this judge gives no ownership")
+    owners = np.tanh(np.arctanh(seen.ownership.clip(-0.9999, 0.9999)) / temperature)
+    drawn = endings_around(owners, endings, np.random.default_rng(seed))
+    return Territory(game.board().stones, owners, seen.black_lead, drawn)
 
 
 @contextmanager

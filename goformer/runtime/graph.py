@@ -14,6 +14,8 @@ from onnx import helper, numpy_helper
 
 _OPSET, _IR_VERSION = 18, 8
 _LEVELS = 127
+# The least value of each activation, and the levels that an input keeps for values below zero.
+_DIPS, _LEVELS_BELOW = {"relu": 0.0, "mish": 0.31, "silu": 0.28}, 12
 Value = str  # the name of a tensor in the graph
 
 
@@ -41,6 +43,16 @@ class Graph:
     def linear(self, rows: Value, weight: np.ndarray, bias: np.ndarray | None = None) -> Value:
         return self("Gemm", rows, weight, *([] if bias is None else [bias]), transB=1)
 
+    def activation(self, name: str, values: Value) -> Value:
+        if name == "relu":
+            return self("Relu", values)
+        if name == "silu":
+            return self("Mul", values, self("Sigmoid", values))
+        # tanh(softplus(x)) is 2 / (1 + sigmoid(-x)²) - 1. ONNX's own Mish is several times slower.
+        rest = self("Sigmoid", self("Neg", values))
+        doubled = self("Div", values, self("Add", self("Mul", self("Mul", rest, rest), 0.5), 0.5))
+        return self("Sub", doubled, values)
+
     def add_rows(self, planes: Value, rows: Value) -> Value:
         """Add `[batch, channels]` to every point of `planes`."""
         return self("Add", planes, self("Unsqueeze", rows, [2, 3]))
@@ -63,12 +75,13 @@ class Graph:
         *,
         relu: bool = False,
         exact: bool = False,
+        after: str = "relu",
     ) -> Value:
-        """Keeps the size of `planes`. Unless it is `exact`, they must not be negative."""
+        """Keeps the size of `planes`. Unless it is `exact`, the activation `after` made them."""
         bias = np.zeros(len(weight), np.float32) if bias is None else bias
         pads = [weight.shape[-1] // 2] * 4
         if self._ranges is not None and not exact:
-            return self._convolution_in_bytes(planes, weight, bias, relu, pads)
+            return self._convolution_in_bytes(planes, weight, bias, relu, pads, _DIPS[after])
         result = self("Conv", planes, weight, bias, pads=pads)
         result = self("Relu", result) if relu else result
         if not exact:
@@ -77,22 +90,33 @@ class Graph:
         return result
 
     def _convolution_in_bytes(
-        self, planes: Value, weight: np.ndarray, bias: np.ndarray, relu: bool, pads: list[int]
+        self,
+        planes: Value,
+        weight: np.ndarray,
+        bias: np.ndarray,
+        relu: bool,
+        pads: list[int],
+        dip: float,
     ) -> Value:
         assert self._ranges is not None
         one, zero = np.float32(1), np.uint8(0)
         # Inputs use seven bits. That leaves room for rare peaks, and CPUs without VNNI, which add
         # two products in 16 bits, do not overflow.
         steps_in, steps_out = (_steps(next(self._ranges)) for _ in range(2))
+        floor = np.uint8(_LEVELS_BELOW if dip else 0)
+        if dip:
+            steps_in = np.maximum(
+                steps_in * _LEVELS / (_LEVELS - _LEVELS_BELOW), dip / _LEVELS_BELOW
+            )
         if planes not in self._bytes:
             scaled = self("Mul", planes, 1 / steps_in[:, None, None])
-            self._bytes[planes] = self("QuantizeLinear", scaled, one, zero), steps_in
+            self._bytes[planes] = self("QuantizeLinear", scaled, one, floor), steps_in
         source, steps_in = self._bytes[planes]
         weight = weight * steps_in[:, None, None] / steps_out[:, None, None, None]
         scales = _steps(np.abs(weight).max(axis=(1, 2, 3)))
         whole = (weight / scales[:, None, None, None]).round().astype(np.int8)
         middle = zero if relu else np.uint8(128)  # with 0, clamping is the ReLU
-        operands = source, one, zero, whole, scales, np.zeros(len(weight), np.int8), one, middle
+        operands = source, one, floor, whole, scales, np.zeros(len(weight), np.int8), one, middle
         offsets = (bias / steps_out / scales).round().clip(-(2**30), 2**30).astype(np.int32)
         result = self("QLinearConv", *operands, offsets, pads=pads)
         value = self("Mul", self("DequantizeLinear", result, one, middle), steps_out[:, None, None])

@@ -1,4 +1,4 @@
-"""Running a convolutional network on arrays: by onnxruntime on a CPU, and by torch elsewhere."""
+"""Running a network by onnxruntime, on a CPU and without torch."""
 
 import contextlib
 import inspect
@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors import SafetensorError
@@ -22,12 +22,10 @@ from goformer.features.replay import Arrays
 from goformer.records import Game
 from goformer.rules import Rules, pass_index
 from goformer.runtime.devices import choose_device
+from goformer.runtime.running import Precision, Runner, checked
 
 if TYPE_CHECKING:
     from goformer.runtime.graph import Graph, Value
-
-Runner = Callable[[Arrays], Arrays]
-Precision = Literal["float32", "int8", "bfloat16"]
 
 _WRITER = Path(__file__).with_name("graph.py")  # not imported, as onnx is slow to load
 # The games on which int8's scales are measured: size, komi and rules.
@@ -124,7 +122,9 @@ class OnnxNetwork:
         """Changes with the weights, and with the code that writes the graph."""
         files = [self.path / "config.json", self.path / "model.safetensors"]
         sources = map(Path, (inspect.getfile(self.write), inspect.getfile(self.read), __file__))
-        return files_digest([*([self.path] if self.path.is_file() else files), *sources, _WRITER])
+        beside = sorted(Path(inspect.getfile(self.write)).parent.glob("*_graph.py"))
+        weights = [self.path] if self.path.is_file() else files
+        return files_digest([*weights, *sources, *beside, _WRITER])
 
     def _start(self, graph: bytes) -> Runner:
         import onnxruntime
@@ -143,7 +143,7 @@ class OnnxNetwork:
         def run(inputs: Arrays) -> Arrays:
             with self._blaming_the_model():
                 outputs = session.run(None, inputs)
-            return _checked(dict(zip(names, outputs, strict=True)))
+            return checked(dict(zip(names, outputs, strict=True)))
 
         return run
 
@@ -161,31 +161,6 @@ def _forget_old_graphs(folder: Path) -> None:
     for graph in sorted(graphs, key=lambda file: file.stat().st_mtime)[:-_GRAPHS_KEPT]:
         graph.unlink()
         graph.with_suffix(".digest").unlink(missing_ok=True)
-
-
-def torch_runner(model: Any, precision: Precision = "float32") -> Runner:
-    import torch
-
-    @torch.inference_mode()
-    def run(inputs: Arrays) -> Arrays:
-        tensors = {name: torch.from_numpy(array).to(model.device) for name, array in inputs.items()}
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=precision == "bfloat16"):
-            outputs = model(**tensors, output_hidden_states=False)
-        return _checked({name: value.float().cpu().numpy() for name, value in outputs.items()})
-
-    model.eval()
-    return run
-
-
-def _checked(outputs: Arrays) -> Arrays:
-    if not all(np.isfinite(values).all() for values in outputs.values()):
-        raise ModelError("the model is damaged: some of its outputs are not finite")
-    return outputs
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
-    return chances / chances.sum(axis=1, keepdims=True)
 
 
 def is_cpu(device: str | None) -> bool:

@@ -7,9 +7,7 @@ import numpy as np
 
 from goformer.drawing.heat_map import HeatMap
 from goformer.records import Game
-from goformer.records.komi import area_komi
 from goformer.rules import Color, Count
-from goformer.search.playouts import PlayoutPolicy, Seed
 
 
 @dataclass(frozen=True)
@@ -73,14 +71,3 @@ class Evaluation:
 
 
 Evaluator = Callable[[Sequence[Game]], Evaluation]
-
-
-def judge_by_playouts(
-    game: Game, policy: PlayoutPolicy, playouts: int, seed: Seed = 0
-) -> Judgement:
-    """The answer for a player that has no heads."""
-    board = game.board()
-    played, komi = policy.run(board, playouts, seed), area_komi(game)
-    win_rate = (1 + played.results(komi).mean()) / 2
-    lead = float(played.leads.mean()) - komi
-    return Judgement(float(win_rate), lead, played.ownership, board.stones)

@@ -12,9 +12,12 @@ from goformer.features.capture_race import MAX_PLIES, PLY
 from goformer.features.context import FEATURES
 from goformer.features.prior import MAX_FEATURES, PRIOR_SIZE
 from goformer.features.shapes import NUM_SHAPES, own_eyes, shape_classes
+from goformer.records import Game
+from goformer.records.komi import area_komi
 from goformer.rules import Board
 from goformer.rules.kernel import PASS, by_point
 from goformer.search import learning_kernel, playout_kernel, prior_kernel
+from goformer.search.judgement import Judgement
 
 SELF_ATARI_FEATURES = [FEATURES.index("self_atari"), FEATURES.index("self_atari_group")]
 Seed = int | np.random.Generator | None
@@ -183,3 +186,14 @@ def new_worker(seed: Seed) -> np.ndarray:
     worker = np.zeros(1, playout_kernel.WORKER)
     worker["random"] = np.random.default_rng(seed).integers(2**63)
     return worker
+
+
+def judge_by_playouts(
+    game: Game, policy: PlayoutPolicy, playouts: int, seed: Seed = 0
+) -> Judgement:
+    """The answer for a player that has no heads."""
+    board = game.board()
+    played, komi = policy.run(board, playouts, seed), area_komi(game)
+    win_rate = (1 + played.results(komi).mean()) / 2
+    lead = float(played.leads.mean()) - komi
+    return Judgement(float(win_rate), lead, played.ownership, board.stones)

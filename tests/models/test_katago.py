@@ -59,6 +59,53 @@ def test_outputs_are_those_of_katagos_program(version, katago, positions, tmp_pa
                 assert seen.ownership[0] == pytest.approx(owners, abs=1e-4)
 
 
+def test_a_network_that_imitates_ranks_agrees_with_the_program(
+    katago, tiny_katago, positions, tmp_path
+):
+    file = write_network(tmp_path / "human.bin.gz", 15, human=True)
+    saved = goformer.export_model(file, tmp_path / "saved")
+    with start_katago(katago, tiny_katago, tmp_path, "-human-model", str(file)) as program:
+        for profile, rank, ranks in (
+            ("12k", "12k", {"black_rank": "3d"}),
+            ("20k_2d", None, {"black_rank": "25k", "white_rank": "2d"}),
+            ("9d", None, {}),
+        ):
+            program.send(f"kata-set-param humanSLProfile rank_{profile}")
+            players = [load_player(each, rank=rank) for each in (file, saved, load_model(saved))]
+            for game in positions[1:30:9]:
+                expected = raw_output(program, game, "kata-raw-human-nn 0")[0]
+                for player in players:
+                    ours = player.evaluate([replace(game, **ranks)]).probabilities[0]
+                    ours *= game.board().legal_mask()
+                    assert ours / ours.sum() == pytest.approx(expected, abs=2e-5)
+    with pytest.raises(goformer.GoformerError, match="from 20k to 9d"):
+        load_player(f"{file},rank=21k")
+    with pytest.raises(ModelError, match="imitate people"):
+        load_player(f"{tiny_katago},rank=5k")
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_transformer_is_the_same_by_torch_and_as_a_graph(seed, positions, tmp_path):
+    """conda-forge's KataGo cannot run these: `benchmarks/katago.py` compares them with 1.17."""
+    file = write_network(tmp_path / "net.bin.gz", 17, seed)
+    saved = goformer.export_model(file, tmp_path / "saved")
+    for game in positions[::9]:
+        first, *others = (load_player(m).evaluate([game]) for m in (file, saved, load_model(saved)))
+        for other in others:
+            assert other.probabilities == pytest.approx(first.probabilities, abs=1e-5)
+            assert other.ownership == pytest.approx(first.ownership, abs=1e-4)
+
+
+def test_a_transformer_that_imitates_ranks_is_fine_tuned(dataset, tmp_path):
+    file = write_network(tmp_path / "net.bin.gz", 17, human=True)
+    options = {"max_steps": 2, "max_eval_games": 1, "use_cpu": True, "learning_rate": 0.01}
+    goformer.train("katago", dataset=dataset, output_dir=tmp_path / "m", init_from=file, **options)
+    before, after = (load_model(each).state_dict() for each in (file, tmp_path / "m"))
+    for name in "blocks.2.turns", "blocks.3.gate.weight", "stem_players.0.weight":
+        assert not torch.equal(before[name], after[name])
+    assert load_player(f"{tmp_path / 'm'},rank=3k").suggest(Game(size=5))
+
+
 def test_every_form_of_file_gives_the_same_weights(tmp_path):
     names = "a.bin.gz", "b.txt.gz", "c.bin", "d.txt"
     first, *others = (load_model(write_network(tmp_path / name, 15)).state_dict() for name in names)
@@ -92,6 +139,8 @@ def test_export_writes_onnx_for_any_size(tiny_katago, cli, tmp_path):
     assert cli("export", tiny_katago, "-o", tmp_path / "net.onnx")[0] == 0
     session = onnxruntime.InferenceSession(tmp_path / "net.onnx")
     model = KataGoModel.from_katago(tiny_katago)
+    meanings = session.get_modelmeta().custom_metadata_map
+    assert {each.name for each in session.get_inputs() + session.get_outputs()} == {*meanings}
     for size in 5, 19:
         inputs = KataGoFeatureExtractor()([random_game(size, 20, seed) for seed in range(3)])
         expected = model(**{name: torch.from_numpy(array) for name, array in inputs.items()})
@@ -111,7 +160,7 @@ def damaged(tmp_path):
         "web-page": (b"<html>Not found</html>", "not a KataGo network"),
         "leela": (gzip.compress(b"1\n0.25 -0.5 0.125\n"), "not a KataGo network"),
         "old": (gzip.compress(whole.replace(b"\n8\n", b"\n5\n", 1)), "version 5"),
-        "new": (gzip.compress(whole.replace(b"\n8\n", b"\n17\n", 1)), "version 17"),
+        "new": (gzip.compress(whole.replace(b"\n8\n", b"\n18\n", 1)), "version 18"),
         "blocks": (gzip.compress(whole.replace(b"ordinary", b"attention")), "attention_block"),
         "sizes": (gzip.compress(whole.replace(b"matmul\n19\n8", b"matmul\n19\n9")), "not 8"),
         "nan": (gzip.compress(whole[:start] + b"\xff" * 4 + whole[start + 4 :]), "not finite"),

@@ -6,7 +6,7 @@ from goformer import GoformerError, load_player
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("goformer-20", "not a folder, a Hub id or a bundled model"),
+        ("goformer-20", "not a folder, a Hub id, a bundled model"),
         ("ising-9", "kind ising"),
         ("patterns,playouts=many", "'many' is not a valid playouts"),
         ("patterns,playouts=0", "playouts must be from 1"),

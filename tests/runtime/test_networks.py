@@ -9,7 +9,7 @@ from helpers import random_game
 from huggingface_hub.constants import HF_ASSETS_CACHE
 from katago_files import write_network
 
-from goformer import load_model, load_player
+from goformer import KataGoConfig, KataGoModel, load_model, load_player
 from goformer.errors import ModelError
 from goformer.runtime.networks import OnnxNetwork
 
@@ -37,18 +37,21 @@ def test_the_graph_is_written_once_and_follows_the_file(tmp_path, monkeypatch):
     assert load_player(write_network(file, seed=102)).judge(GAMES[3]) != first
 
 
-def test_int8_is_near_float32(tiny_katago):
+@pytest.mark.parametrize("version", [8, 15], ids=["relu", "mish"])
+def test_int8_is_near_float32(version, tmp_path):
+    file = write_network(tmp_path / "net.bin", version)
     exact, rough = (
-        load_player(tiny_katago, precision=precision).evaluate(GAMES)
-        for precision in ("float32", "int8")
+        load_player(file, precision=precision).evaluate(GAMES) for precision in ("float32", "int8")
     )
     assert 0 < np.abs(exact.ownership - rough.ownership).mean() < 0.1 * exact.ownership.std()
     assert np.abs(exact.probabilities - rough.probabilities).sum(axis=1).mean() < 0.1
 
 
 def test_int8_is_refused_where_it_cannot_run(tiny_katago, tmp_path):
+    block = {"epsilon": 1e-6, "gated_size": 4}
+    KataGoModel(KataGoConfig(hidden_size=6, blocks=[block])).save_pretrained(tmp_path)
     with pytest.raises(ModelError, match="no layers that can run in int8"):
-        load_player(write_network(tmp_path / "mish.bin", version=15), precision="int8")
+        load_player(tmp_path, precision="int8")
     with pytest.raises(ModelError, match="saved model"):
         load_player(load_model(tiny_katago), precision="int8")
 

@@ -3,7 +3,7 @@ import pytest
 from helpers import position, random_game
 
 from goformer import Game, GoformerError
-from goformer.models.patterns.policy import bundled_playouts
+from goformer.models.patterns.loading import bundled_playouts
 from goformer.rules import to_index, to_vertex
 from goformer.search import TreeSearch
 

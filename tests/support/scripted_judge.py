@@ -3,7 +3,7 @@
 import numpy as np
 
 from goformer import Game, Judgement
-from goformer.models.judging import JudgingPolicy
+from goformer.models.judging_policy import JudgingPolicy
 from goformer.players import ModelPlayer
 from goformer.rules import to_index
 from goformer.search.judgement import Evaluation

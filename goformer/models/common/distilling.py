@@ -1,18 +1,19 @@
-"""What the networks that judge share in training: their inputs, their targets and their recipe."""
+"""What the networks that judge share in training: their targets and their recipe."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
-from transformers import BatchFeature, FeatureExtractionMixin, PreTrainedModel
+from transformers import PreTrainedModel
 
 from goformer._support.checks import check_counts
 from goformer.data.labels import Labels
 from goformer.data.schema import as_game
 from goformer.features.replay import Arrays, joined
+from goformer.models.common.extraction import JudgingExtractor
 from goformer.models.common.mixed_sizes import padded
 from goformer.models.common.positions import (
     Augmenting,
@@ -26,17 +27,6 @@ from goformer.rules import pass_index
 from goformer.rules.symmetry import SYMMETRIES, index_maps, transform
 
 _LABELS_A_VISIT = 1 / 3  # so that every labelled position is seen about as often
-
-
-class JudgingExtractor(FeatureExtractionMixin):
-    extract: ClassVar[Callable[[Game, Sequence[int]], Arrays]]
-    """The inputs after each of the rising counts of moves."""
-
-    def __call__(self, games: Game | Sequence[Game], return_tensors: str = "np") -> BatchFeature:
-        """The inputs for each game's final position. All must be of one size."""
-        batch = [games] if isinstance(games, Game) else games
-        inputs = joined([type(self).extract(game, [len(game.moves)]) for game in batch])
-        return BatchFeature(inputs, tensor_type=return_tensors)
 
 
 @dataclass
@@ -97,7 +87,7 @@ class JudgingCollator(Augmenting):
             "lead_labels": signs * labels.black_leads,
             "ownership_labels": signs[:, None, None] * owners,
         }
-        arrays = type(self.feature_extractor).extract(game, labels.counts)
+        arrays = self.feature_extractor.inputs(game, labels.counts)
         arrays |= {name: array.astype(np.float32) for name, array in targets.items()}
         return {n: transform(a, symmetry) if a.ndim > 2 else a for n, a in arrays.items()}
 

@@ -8,8 +8,10 @@ from transformers import BatchFeature, FeatureExtractionMixin
 
 from goformer.errors import GoformerError
 from goformer.features.darkforest import PLANE_COUNTS, extract_planes
+from goformer.models.common.extraction import games_of
 from goformer.models.darkforest.ranks import with_learned_ranks
 from goformer.records import Game
+from goformer.records.positions import Position
 
 
 class DarkforestFeatureExtractor(FeatureExtractionMixin):
@@ -47,10 +49,17 @@ class DarkforestFeatureExtractor(FeatureExtractionMixin):
         self.planes, self.dan_levels = planes, dan_levels
 
     def __call__(
-        self, games: Game | Sequence[Game], rank: str | None = None, return_tensors: str = "np"
+        self,
+        games: Position | Sequence[Position],
+        rank: str | None = None,
+        return_tensors: str = "np",
+        size: int = 19,
     ) -> BatchFeature:
-        """The planes of each game's final position. `rank` replaces the opponent's."""
-        batch = [games] if isinstance(games, Game) else games
+        """The planes of each game's final position. `rank` replaces the opponent's.
+
+        A game may also be SGF text, or a list of moves on a board of `size`.
+        """
+        batch = games_of(games, size)
         planes = np.concatenate([self.extract(game, [len(game.moves)], rank) for game in batch])
         return BatchFeature({"planes": planes}, tensor_type=return_tensors)
 

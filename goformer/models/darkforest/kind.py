@@ -1,5 +1,7 @@
 """Darkforest, for the registry."""
 
+import inspect
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -49,7 +51,7 @@ class DarkforestKind(ModelKind):
         return DarkforestPolicy(model, **options)
 
     def load_policy(self, path: Path, device: str | None = None, **options: Any) -> "Policy":
-        from goformer.models.darkforest.policy import SavedDarkforestPolicy
+        from goformer.models.darkforest.saved import SavedDarkforestPolicy
         from goformer.runtime.networks import is_cpu
 
         if is_cpu(device or "auto"):
@@ -57,9 +59,23 @@ class DarkforestKind(ModelKind):
         return super().load_policy(path, device, **options)
 
     def write_onnx(self, path: Path, output: Path) -> None:
-        from goformer.models.darkforest.policy import network
+        from goformer.models.darkforest.saved import network
 
         output.write_bytes(network(path).graph())
+
+    def pipeline_class(self, model: Any) -> Any:
+        from goformer.models.darkforest.pipeline import DarkforestPipeline
+
+        return DarkforestPipeline
+
+    def onnx_meanings(self) -> Mapping[str, str]:
+        from goformer.models.darkforest import DarkforestFeatureExtractor
+
+        return {
+            "planes": inspect.getdoc(DarkforestFeatureExtractor) or "",
+            "logits": "[batch, moves ahead, size * size]: for the next move and those after it, "
+            "each point in rows from the top left. There is no pass. Illegal moves are kept.",
+        }
 
     def recipe(self) -> "type[Recipe]":
         from goformer.models.darkforest.recipe import DarkforestRecipe

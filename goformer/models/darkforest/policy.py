@@ -1,22 +1,17 @@
 """Darkforest as a policy."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from goformer.bundled import read_config
 from goformer.errors import GoformerError
 from goformer.features.darkforest import extract_planes
-from goformer.models.darkforest.graph import write_graph
 from goformer.models.darkforest.ranks import with_learned_ranks
-from goformer.models.judging import load_for_torch
 from goformer.models.policy import Policy
 from goformer.records import Game
 from goformer.records.fields import rank_strength, read_rank
-from goformer.runtime.networks import OnnxNetwork, Runner, softmax, torch_runner
+from goformer.runtime.running import Runner, softmax, torch_runner
 
 if TYPE_CHECKING:
     from goformer.models.darkforest import DarkforestModel
@@ -60,22 +55,3 @@ class DarkforestPolicy(Policy):
             logits[batch] = self._run({"planes": planes[batch]})["logits"][:, 0]
         stones = (1 - _PASS_PROBABILITY) * softmax(logits)
         return np.pad(stones, ((0, 0), (0, 1)), constant_values=_PASS_PROBABILITY)
-
-
-class SavedDarkforestPolicy(DarkforestPolicy):
-    """A checkpoint on the CPU."""
-
-    def __init__(self, folder: Path, rank: str | None = None) -> None:
-        self._folder = folder
-        self._start(network(folder).runner(), read_config(folder), rank)
-
-    @cached_property
-    def model(self) -> Any:
-        return load_for_torch(self._folder)
-
-
-def network(folder: Path) -> OnnxNetwork:
-    def inputs(game: Game, counts: Sequence[int]) -> dict[str, np.ndarray]:
-        return {"planes": extract_planes(game, counts, read_config(folder)["planes"])}
-
-    return OnnxNetwork(folder, write_graph, inputs)

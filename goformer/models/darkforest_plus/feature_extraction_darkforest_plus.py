@@ -1,7 +1,7 @@
 """Games to the inputs of `DarkforestPlusModel`."""
 
 from goformer.features.darkforest_plus import plus_inputs
-from goformer.models.common.distilling import JudgingExtractor
+from goformer.models.common.extraction import JudgingExtractor
 
 
 class DarkforestPlusFeatureExtractor(JudgingExtractor):

@@ -1,12 +1,12 @@
 """`darkforest-plus`, for the registry."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from goformer.features.replay import Arrays
 from goformer.models.darkforest_plus.graph import write_graph
-from goformer.models.judging import JudgingKind
+from goformer.models.judging import OUTPUT_MEANINGS, JudgingKind
 from goformer.records import Game
 from goformer.runtime.networks import OnnxNetwork
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
     from goformer.features.lines import Lines
-    from goformer.models.common.distilling import JudgingExtractor
+    from goformer.models.common.extraction import JudgingExtractor
     from goformer.models.recipe import Recipe
 
 
@@ -52,6 +52,21 @@ class DarkforestPlusKind(JudgingKind):
 
     def network(self, path: Path) -> OnnxNetwork:
         return OnnxNetwork(path, write_graph, self.inputs)
+
+    def pipeline_class(self, model: Any) -> Any:
+        from goformer.models.darkforest_plus.pipeline import DarkforestPlusPipeline
+
+        return DarkforestPlusPipeline
+
+    def onnx_meanings(self) -> Mapping[str, str]:
+        from goformer.features import darkforest_plus
+
+        return OUTPUT_MEANINGS | {
+            "planes": f"[batch, 29, size, size], from the top left. {darkforest_plus.__doc__}",
+            "shapes": "[batch, size, size]: see planes. DarkforestPlusFeatureExtractor makes them.",
+            "settings": "[batch, 9]: own komi / 20; the last two moves were passes; the kind of "
+            "superko; suicide; territory; a pass ends play; komi's parity; the board's size.",
+        }
 
     def recipe(self) -> "type[Recipe]":
         from goformer.models.darkforest_plus.recipe import DarkforestPlusRecipe

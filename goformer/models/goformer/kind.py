@@ -72,10 +72,25 @@ class GoFormerKind(ModelKind):
         return tokenizer_for(model.config)
 
     def policy(self, model: Any, **options: Any) -> "Policy":
-        from goformer.models.goformer.policy import JudgingLanguageModelPolicy, LanguageModelPolicy
+        from goformer.models.goformer.policy import policy_of
 
-        judges = getattr(model.config, "judges", False)
-        return (JudgingLanguageModelPolicy if judges else LanguageModelPolicy)(model, **options)
+        return policy_of(model, **options)
+
+    def pipeline_class(self, model: Any) -> Any:
+        from goformer.models.goformer.pipeline import GoFormerPipeline
+
+        # With a pipeline of its own, a stock model would ask for trust even beside the package.
+        return GoFormerPipeline if type(model) is self.model_class() else None
+
+    def onnx_meanings(self) -> Mapping[str, str]:
+        return {
+            "input_ids": "[batch, tokens]: a game as PGN, by each token's place in the vocabulary. "
+            "<s> comes first, and > goes before each move of the side that is to win.",
+            "attention_mask": "[batch, tokens]: 0 for padding, which goes on the left.",
+            "logits": "A language model's are [batch, tokens, vocabulary], for each next token. "
+            "Illegal moves are not removed. A classifier's are for its labels.",
+            "vocabulary": " ".join(TOKENS),
+        }
 
     def write_onnx(self, path: Path, output: Path) -> None:
         from goformer.models.goformer.exporting import write_onnx

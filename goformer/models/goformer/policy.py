@@ -12,7 +12,7 @@ from goformer.errors import ModelError
 from goformer.models.goformer.conditioning import RANK, added_ids, asked_id, rank_token
 from goformer.models.goformer.encoding import encode
 from goformer.models.goformer.memory import forget_memories
-from goformer.models.judging import JudgingPolicy
+from goformer.models.judging_policy import JudgingPolicy
 from goformer.models.policy import Policy
 from goformer.records import Game
 from goformer.records.komi import area_komi
@@ -166,3 +166,8 @@ class JudgingLanguageModelPolicy(LanguageModelPolicy, JudgingPolicy):
             chances.append(self._by_index(output.logits[0, -1]))
             judged.append(Judgement(win_rate, lead, ownership))
         return Evaluation.of(chances, judged)
+
+
+def policy_of(model: PreTrainedModel, **options: Any) -> Policy:
+    judges = getattr(model.config, "judges", False)
+    return (JudgingLanguageModelPolicy if judges else LanguageModelPolicy)(model, **options)

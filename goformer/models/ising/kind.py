@@ -44,6 +44,11 @@ class IsingKind(ModelKind):
 
         return score_territory(model, games)
 
+    def pipeline_class(self, model: Any) -> Any:
+        from goformer.models.ising.pipeline import GoTerritoryPipeline
+
+        return GoTerritoryPipeline
+
     def recipe(self) -> "type[Recipe]":
         from goformer.models.ising.recipe import IsingRecipe
 

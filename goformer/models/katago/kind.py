@@ -1,12 +1,19 @@
 """KataGo's networks, for the registry."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from goformer.models.judging import JudgingKind
+from goformer.bundled import read_config
+from goformer.errors import ModelError
+from goformer.features import human_ranks, katago
+from goformer.features.katago import input_options, katago_batch, katago_inputs
+from goformer.features.lines import Lines
+from goformer.models.judging import OUTPUT_MEANINGS, JudgingKind
+from goformer.models.katago.downloads import DOWNLOADS
 from goformer.models.katago.graph import write_graph
-from goformer.models.katago.network_file import network_name, read_network
+from goformer.models.katago.network_file import network_name, read_header, read_network
 from goformer.models.kind import Attribution
 from goformer.records import Game
 from goformer.runtime.networks import Arrays, OnnxNetwork, read_weights
@@ -14,8 +21,7 @@ from goformer.runtime.networks import Arrays, OnnxNetwork, read_weights
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
-    from goformer.features.lines import Lines
-    from goformer.models.common.distilling import JudgingExtractor
+    from goformer.models.common.extraction import JudgingExtractor
     from goformer.models.recipe import Recipe
 
 _LATER_TERMS = (
@@ -29,6 +35,8 @@ class KataGoKind(JudgingKind):
     name = "katago"
     title = "KataGo"
     file_suffixes = (".bin.gz", ".txt.gz", ".bin", ".txt")
+    downloads = DOWNLOADS
+    player_options: ClassVar = {**JudgingKind.player_options, "rank": str}
     summary = (
         "A network of KataGo (David J. Wu, github.com/lightvector/KataGo). It gives a position's "
         "move probabilities, win rate, lead and ownership."
@@ -48,6 +56,9 @@ class KataGoKind(JudgingKind):
 
         return KataGoFeatureExtractor
 
+    def processor(self, model: Any) -> Any:
+        return self.extractor_class()(**input_options(model.config.to_dict()))
+
     def knows_file(self, file: Path) -> bool:
         return network_name(file) is not None
 
@@ -66,18 +77,39 @@ class KataGoKind(JudgingKind):
         return KataGoModel.from_katago(file)
 
     def inputs(self, game: Game, counts: Sequence[int]) -> Arrays:
-        from goformer.features.katago import katago_inputs
-
         return katago_inputs(game, counts)
 
-    def batch_inputs(self, lines: "Lines") -> Arrays:
-        from goformer.features.katago import katago_batch
+    def reader(self, config: Mapping[str, Any], **options: Any) -> Callable[[Lines], Arrays]:
+        if "rank" in options:
+            if not config.get("rank_sizes"):
+                raise ModelError(
+                    "rank is for KataGo's networks that imitate people, and this is none"
+                )
+            human_ranks.check_rank(options["rank"])
+        return partial(katago_batch, **input_options(config), **options)
 
-        return katago_batch(lines)
+    def config_at(self, path: Path) -> Mapping[str, Any]:
+        return read_header(path) if path.is_file() else read_config(path)
 
     def network(self, path: Path) -> OnnxNetwork:
-        read = read_network if path.is_file() else read_weights
-        return OnnxNetwork(path, write_graph, self.inputs, read)
+        def inputs(game: Game, counts: Sequence[int]) -> Arrays:
+            return self.reader(self.config_at(path))(Lines.along(game, counts))
+
+        return OnnxNetwork(
+            path, write_graph, inputs, read_network if path.is_file() else read_weights
+        )
+
+    def pipeline_class(self, model: Any) -> Any:
+        from goformer.models.katago.pipeline import KataGoPipeline
+
+        return KataGoPipeline
+
+    def onnx_meanings(self) -> Mapping[str, str]:
+        return OUTPUT_MEANINGS | {
+            "planes": f"[batch, 22, size, size], in rows from the top left. {katago.__doc__}",
+            "settings": "[batch, 19], as in the second table under planes. A network that imitates "
+            f"ranks has 192 more. {human_ranks.__doc__}",
+        }
 
     def recipe(self) -> "type[Recipe]":
         from goformer.models.katago.recipe import KataGoRecipe

@@ -3,6 +3,7 @@
 - Each convolution comes after a norm and an activation. A network file holds the norms' statistics
   as constants, so here a norm is a scale and a bias for each channel, in training too.
 - Some blocks pool the whole board into a bias, and newer networks nest blocks in a bottleneck.
+- In the newest, the blocks are those of a transformer.
 - Pooling is scaled by the board's size, so one network serves all sizes.
 """
 
@@ -23,9 +24,10 @@ from transformers.activations import ACT2FN
 from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.utils import ModelOutput, can_return_tuple
 
+from .attention import KataGoAttention, KataGoFeedForward
 from .configuration_katago import KataGoConfig
 
-_PLANES, _SETTINGS = 22, 19
+_PLANES, _SETTINGS, _PLAYER_INPUTS = 22, 19, 192
 _SUPERKO, _TERRITORY = 6, 9  # among the settings
 
 
@@ -95,7 +97,7 @@ class KataGoBlock(GradientCheckpointingLayer):
         self.pooling = None
         if pooled_size:
             self.pooling = KataGoPooling(config, width, pooled_size, inner_size, kernel)
-        self.blocks = nn.Sequential(*(KataGoBlock(config, inner_size, **b) for b in blocks or ()))
+        self.blocks = nn.Sequential(*(_block(config, inner_size, b) for b in blocks or ()))
         self.second_norm = KataGoNorm(config, inner_size)
         self.second = _convolution(inner_size, width, kernel)
 
@@ -105,6 +107,24 @@ class KataGoBlock(GradientCheckpointingLayer):
         if self.pooling:
             inner = inner + self.pooling(normed)[1]
         return hidden + self.second(self.second_norm(inner))
+
+
+def _block(config: KataGoConfig, width: int, shape: dict[str, Any]) -> nn.Module:
+    if "heads" in shape:
+        return KataGoAttention(width, **shape)
+    if "gated_size" in shape:
+        return KataGoFeedForward(width, **shape)
+    return KataGoBlock(config, width, **shape)
+
+
+def _player_reader(config: KataGoConfig, first: int, second: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(_PLAYER_INPUTS, first),
+        ACT2FN[config.hidden_act],
+        nn.Linear(first, second),
+        ACT2FN[config.hidden_act],
+        nn.Linear(second, config.hidden_size, bias=False),
+    )
 
 
 class KataGoPolicyHead(nn.Module):
@@ -161,7 +181,10 @@ class KataGoModel(PreTrainedModel):
         width = config.hidden_size
         self.stem = _convolution(_PLANES, width, config.stem_kernel)
         self.stem_settings = nn.Linear(_SETTINGS, width, bias=False)
-        self.blocks = nn.ModuleList(KataGoBlock(config, width, **b) for b in config.blocks or ())
+        self.stem_players = (
+            _player_reader(config, *config.rank_sizes) if config.rank_sizes else None
+        )
+        self.blocks = nn.ModuleList(_block(config, width, b) for b in config.blocks or ())
         self.norm = KataGoNorm(config, width)
         self.policy, self.value = KataGoPolicyHead(config), KataGoValueHead(config)
         self.post_init()
@@ -185,8 +208,10 @@ class KataGoModel(PreTrainedModel):
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Conv2d | nn.Linear):
             init.normal_(module.weight, std=0.7 * module.weight[0].numel() ** -0.5)
-        elif isinstance(module, KataGoNorm):
+        elif isinstance(module, KataGoNorm | nn.RMSNorm):
             init.ones_(module.weight)
+        elif isinstance(module, KataGoAttention):
+            init.normal_(module.turns, std=0.5)
         if isinstance(bias := getattr(module, "bias", None), Tensor):
             init.zeros_(bias)
 
@@ -218,11 +243,21 @@ class KataGoModel(PreTrainedModel):
         if planes is None or settings is None:
             raise ValueError("KataGoModel needs planes and settings")
         dtype = self.stem.weight.dtype
-        bias = self.stem_settings(settings.to(dtype))[:, :, None, None]
-        states = [self.stem(planes.to(dtype, memory_format=torch.channels_last)) + bias]
+        bias = self.stem_settings(settings[:, :_SETTINGS].to(dtype))
+        if self.stem_players:
+            if settings.shape[1] == _SETTINGS:
+                raise ValueError("this network needs KataGoFeatureExtractor(imitates_ranks=True)")
+            bias = bias + self.stem_players(settings[:, _SETTINGS:].to(dtype))
+        stem = self.stem(planes.to(dtype, memory_format=torch.channels_last))
+        states = [stem + bias[:, :, None, None]]
         for block in self.blocks:
             states.append(block(states[-1]))
-        hidden = self.norm(states[-1])
+        hidden = states[-1]
+        if self.config.tip_norm:
+            over = (1,) if self.config.tip_norm == "point" else (1, 2, 3)
+            squares = hidden.float().square().mean(over, keepdim=True)
+            hidden = hidden * (squares + self.config.tip_epsilon).rsqrt().to(hidden.dtype)
+        hidden = self.norm(hidden)
         logits, (results, lead, owners) = self.policy(hidden), self.value(hidden)
 
         must_end = settings[:, _SUPERKO] * (1 - settings[:, _TERRITORY])

@@ -36,9 +36,15 @@ class PatternKind(ModelKind):
         return PatternPolicy(model.playout_policy())
 
     def load_policy(self, path: Path, device: str | None = None, **options: Any) -> "Policy":
-        from goformer.models.patterns.policy import PatternPolicy, load_playout_policy
+        from goformer.models.patterns.loading import load_playout_policy
+        from goformer.models.patterns.policy import PatternPolicy
 
         return PatternPolicy(load_playout_policy(path))
+
+    def pipeline_class(self, model: Any) -> Any:
+        from goformer.models.patterns.pipeline import PatternPipeline
+
+        return PatternPipeline
 
     def recipe(self) -> "type[Recipe]":
         from goformer.models.patterns.recipe import PatternRecipe

@@ -1,17 +1,12 @@
 """The playout weights as a policy. Nothing here needs torch."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from goformer._support.files import StrPath
-from goformer.errors import ModelError, first_line
-from goformer.models.locating import locate
 from goformer.models.policy import Policy
 from goformer.records import Game
-from goformer.runtime.networks import read_weights
 from goformer.search import PlayoutPolicy
 
 
@@ -33,18 +28,3 @@ def playout_policy_of(weights: Mapping[str, Any], config: Mapping[str, Any]) -> 
         reads_fights=bool(config.get("reads_fights")),
         prior=weights["prior_weights"] if config.get("has_prior") else None,
     )
-
-
-def load_playout_policy(model: StrPath = "patterns") -> PlayoutPolicy:
-    """The playouts of a `PatternModel` checkpoint, read without torch."""
-    folder, _ = locate(model, "patterns")
-    config, weights = read_weights(folder)
-    try:
-        return playout_policy_of(weights, config)
-    except (KeyError, TypeError) as error:
-        raise ModelError(f"{model} is damaged: {first_line(error)}") from None
-
-
-@cache
-def bundled_playouts() -> PlayoutPolicy:
-    return load_playout_policy()

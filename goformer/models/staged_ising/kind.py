@@ -37,6 +37,11 @@ class StagedIsingKind(ModelKind):
 
         return score_stages(model, games)
 
+    def pipeline_class(self, model: Any) -> Any:
+        from goformer.models.ising.pipeline import GoTerritoryPipeline
+
+        return GoTerritoryPipeline
+
     def recipe(self) -> "type[Recipe]":
         from goformer.models.staged_ising.recipe import StagedIsingRecipe
 
