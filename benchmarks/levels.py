@@ -1,4 +1,4 @@
-"""The ladder of levels on 9×9: each against the one below, and some against GNU Go."""
+"""The ladder of levels: each against the one below, and some against GNU Go."""
 
 from pathlib import Path
 
@@ -13,14 +13,18 @@ def main() -> None:
     options.add_argument("--model", default="darkforest-plus")
     options.add_argument("--games", type=int, default=40)
     options.add_argument("--gnugo", type=int, nargs="*", default=[], metavar="LEVEL")
+    options.add_argument("--size", type=int, default=9)
+    options.add_argument("--top", type=int, default=len(LEVELS), help="the highest level")
     options.add_argument("--workers", type=int)
     given = options.parse_args()
-    names = {level: f"{given.model},level={level}" for level in range(1, len(LEVELS) + 1)}
+    names = {level: f"{given.model},level={level}" for level in range(1, given.top + 1)}
     pairs = {f"{n}-{n - 1}": (names[n], names[n - 1]) for n in list(names)[1:]}
     pairs |= {f"{n}-gnugo": (names[n], GNU_GO_WITH_SUPERKO) for n in given.gnugo}
     for event, pair in pairs.items():
-        folder = Path("levels", event)
-        (won,) = run_match(*pair, folder, games=given.games, size=9, workers=given.workers).pairings
+        folder = Path(f"levels-{given.size}", event)
+        (won,) = run_match(
+            *pair, folder, games=given.games, size=given.size, workers=given.workers
+        ).pairings
         print(f"{event}: {won.wins} of {won.games} ({won.interval[0]:.0%}–{won.interval[1]:.0%})")
 
 

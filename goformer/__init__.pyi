@@ -18,6 +18,7 @@ from .data_scripts import add_ownership as add_ownership
 from .data_scripts import build_dataset as build_dataset
 from .data_scripts import label_dataset as label_dataset
 from .data_scripts import self_play as self_play
+from .drawing.diagram import Diagram as Diagram
 from .drawing.heat_map import HeatMap as HeatMap
 from .errors import GoformerError as GoformerError
 from .errors import IllegalMoveError as IllegalMoveError
@@ -29,6 +30,7 @@ from .evaluation import play_game as play_game
 from .evaluation import run_match as run_match
 from .evaluation import run_tournament as run_tournament
 from .evaluation.environment import env as env
+from .evaluation.examining import exam as exam
 from .evaluation.rewards import PointsReward as PointsReward
 from .hub.pipelines import register as register
 from .hub.sharing import export_model as export_model
@@ -79,9 +81,11 @@ from .records import read_games as read_games
 from .records import read_trees as read_trees
 from .records.formats.pgn import write_prompt as write_prompt
 from .review.counting import count_game as count_game
-from .review.findings import Mistake as Mistake
 from .review.findings import Review as Review
+from .review.mistakes import Mistake as Mistake
 from .review.reviewing import review_game as review_game
+from .review.solving import Solution as Solution
+from .review.solving import solve as solve
 from .review.territory import predict_territory as predict_territory
 from .rules import Board as Board
 from .rules import Color as Color
@@ -92,5 +96,6 @@ from .rules import Rules as Rules
 from .tokenizer import GoTokenizer as GoTokenizer
 from .training import UnfinishedRun as UnfinishedRun
 from .training import train as train
+from .web.study_page import study as study
 
 __version__: str

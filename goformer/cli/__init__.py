@@ -13,12 +13,14 @@ from goformer.cli import (
     count,
     data,
     demo,
+    exam,
     gtp,
     improve,
     judge,
     models,
     play,
     review,
+    study,
     territory,
 )
 from goformer.cli.output import complain
@@ -42,7 +44,9 @@ app.command()(improve.improve)
 app.command("eval")(models.evaluate)
 for _command in (
     *(play.suggest, judge.judge, count.count, gtp.gtp, review.review, play.serve),
-    *(arena.match, arena.tournament, arena.compare, territory.territory, territory.ising_study),
+    *(study.solve, study.study, study.diagram),
+    *(arena.match, arena.tournament, arena.compare, exam.exam),
+    *(territory.territory, territory.ising_study),
     *(models.shapes, models.export, models.push),
 ):
     app.command()(_command)

@@ -2,9 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -15,8 +15,9 @@ from typer import Argument, Option
 from goformer.errors import GoformerError
 
 if TYPE_CHECKING:
-    from goformer.records import Game
+    from goformer.records import Game, GameTree
 
+_AnyRecord = TypeVar("_AnyRecord", "Game", "GameTree")
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier output.")]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
@@ -58,7 +59,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], names: 
     """The first `names` columns are words, and the rest are numbers."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
     for number, title in enumerate(header):
-        table.add_column(title, justify="left" if number < names else "right", overflow="fold")
+        table.add_column(
+            Text(printable(title)), justify="left" if number < names else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
@@ -104,12 +107,17 @@ def read_position(file: str | None, text: str | None, move: int | None, size: in
     if (file is None) == (text is None):
         raise GoformerError("give either a FILE or --text")
     games = read_games(file, size=size) if file else iter([Game.from_pgn(text or "", size)])
-    if (game := next(games, None)) is None:
+    game = first_record(file or "the text", games)
+    return game if move is None else game.upto(move)
+
+
+def first_record(file: str, records: Iterator[_AnyRecord]) -> _AnyRecord:
+    if (first := next(records, None)) is None:
         raise GoformerError(f"{file} holds no game record")
     try:
-        has_more = next(games, None) is not None
+        has_more = next(records, None) is not None
     except GoformerError:
         has_more = True
     if has_more:
-        complain(f"{file} holds several games; this is the first, {game.source}", "warning")
-    return game if move is None else game.upto(move)
+        complain(f"{file} holds several games; this is the first, {first.source}", "warning")
+    return first

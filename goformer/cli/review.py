@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from goformer.cli.output import (
     Json,
+    JudgeName,
     Overwrite,
     PgnSize,
     RulesName,
@@ -26,10 +27,6 @@ if TYPE_CHECKING:
     from goformer.records import GameTree
     from goformer.review.findings import Review
 
-JudgeName = Annotated[
-    str | None,
-    Option("--judge", metavar="PLAYER", help="Who judges positions; by default darkforest-plus."),
-]
 _MISTAKES_PRINTED = 10
 _PAGES, _RECORDS = (".html", ".htm"), ("", ".sgf", ".sgfs")
 
@@ -59,12 +56,14 @@ def review(
     """Find where games were lost: the lead at each move, the mistakes, and better moves."""
     from tqdm.auto import tqdm
 
+    from goformer.players.base import STRONGER_JUDGE
     from goformer.records import read_trees
     from goformer.review.job import ReviewJob
 
     target, is_folder = Path(output), _is_folder(output, file)
     options: dict[str, Any] = {"advisers": adviser or [], "judge": judge, "playouts": playouts}
     options |= {"territory": territory, "rules": rules, "komi": komi}
+    options["variations"] = not is_folder and target.suffix.lower() in _PAGES
     job, rejected = ReviewJob(target, is_folder, overwrite, options), list[str]()
     read = read_trees(*file, size=size, on_error=lambda bad: rejected.append(str(bad)))
     trees = [tree for tree in read if not job.wrote(tree.source)]
@@ -78,7 +77,7 @@ def review(
             reviews[tree] = job.review(number, tree)
             if is_folder:
                 job.write(paths[number], reviews[tree].to_sgf(), number)
-        if not is_folder and target.suffix.lower() in _PAGES:
+        if options["variations"]:
             from goformer.web import review_html
 
             job.write(target, review_html(*reviews.values()))
@@ -91,6 +90,8 @@ def review(
     else:
         for found in reviews.values():
             _print(found)
+        if judge is None:
+            print(f"For a stronger judge, add --judge {STRONGER_JUDGE}, which is downloaded once.")
     sys.stdout.flush()
 
 
@@ -168,6 +169,9 @@ def _print(found: "Review") -> None:
     ]
     if rows:
         print_table(["Move", "Side", "Played", "Better", "", "Points lost"], rows, names=5)
+        print()
+        for mistake in mistakes[:_MISTAKES_PRINTED]:
+            print(f"Move {mistake.move}: {mistake.explanation}")
     else:
         print("No mistakes were found.")
     print()

@@ -1,1 +1,1 @@
-"""Boards as text and SVG, and heat maps over them."""
+"""Boards as text and SVG, with heat maps or numbered moves over them."""

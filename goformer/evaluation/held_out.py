@@ -3,15 +3,17 @@
 import itertools
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tqdm.auto import tqdm
 
 from goformer._support.files import StrPath
 from goformer.data import load_games
+from goformer.data.loading import is_dataset
 from goformer.data.schema import as_game
 from goformer.errors import DatasetError, ModelError
 from goformer.evaluation.prediction import score_moves
@@ -20,7 +22,8 @@ from goformer.models.locating import locate
 from goformer.models.registry import kind_of_type
 from goformer.players import Player, Policy, load_player, load_policy
 from goformer.players.loading import is_bare_model
-from goformer.records import Game
+from goformer.records import Game, read_trees
+from goformer.records.problems import answered
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -48,9 +51,7 @@ def evaluate(
         if isinstance(model, str) and not is_bare_model(model):
             model = stack.enter_context(load_player(model))
         size, needs, score = _scorer(model, player)
-        every = (
-            load_games(data, split) if isinstance(data, str | os.PathLike) else map(as_game, data)
-        )
+        every = _games(data, split) if isinstance(data, str | os.PathLike) else map(as_game, data)
         fitting = (
             game
             for game in every
@@ -67,6 +68,16 @@ def evaluate(
     if not all(map(math.isfinite, metrics.values())):
         raise ModelError("the model is damaged: some of its outputs are not finite")
     return metrics
+
+
+def _games(data: StrPath, split: str) -> Iterator[Game]:
+    """A problem's main line may be a wrong one, so such a record is read again, whole."""
+    trees, is_there = read_trees(data, on_error=lambda _: None), os.path.exists(data)
+    for game in load_games(data, split):
+        if game.setup_black and game.setup_white and is_there and not is_dataset(Path(data)):
+            tree = next((each for each in trees if each.source == game.source), None)
+            game = answered(tree) if tree else game
+        yield game
 
 
 def _scorer(

@@ -1,6 +1,7 @@
 """Win rates and Elo ratings, with 95% intervals."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,3 +38,20 @@ def elo_ratings(
         if np.abs(step).max(initial=0) < 1e-9:
             break
     return _ELO_PER_NAT * strength, _ELO_PER_NAT * _Z * np.sqrt(np.append(0, np.diag(covariance)))
+
+
+def rating_against(
+    matches: Sequence[tuple[float, float, int]],
+) -> tuple[float, tuple[float, float]]:
+    """A rating and its interval, from opponents' fixed ratings and the points and games of each.
+
+    One drawn game is shared among the matches, so that a clean sweep gets a finite rating. The
+    interval holds the ratings that a likelihood-ratio test does not reject.
+    """
+    theirs, points, games = np.array(matches, float).T
+    points, games = points + 0.5 / len(matches), games + 1 / len(matches)
+    ratings = np.arange(theirs.min() - 2000, theirs.max() + 2000)
+    gaps = (ratings[:, None] - theirs) / _ELO_PER_NAT
+    likelihoods = -np.logaddexp(0, -gaps) @ points - np.logaddexp(0, gaps) @ (games - points)
+    possible = ratings[likelihoods >= likelihoods.max() - _Z**2 / 2]
+    return float(ratings[likelihoods.argmax()]), (float(possible[0]), float(possible[-1]))

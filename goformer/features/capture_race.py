@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from goformer._support.jit import helper, inlined
+from goformer._support.jit import compiled, helper, inlined
 from goformer.rules.kernel import (
     EDGE,
     EMPTY,
@@ -20,6 +20,7 @@ from goformer.rules.kernel import (
     STRIDE,
     Position,
     beside,
+    cell_of,
     in_atari,
     liberties_of,
     only_liberty,
@@ -179,3 +180,9 @@ def is_chased_down(plies: np.ndarray, stone: int) -> bool:
             else:
                 outcome = _defend(after, stone)
     return False
+
+
+@compiled
+def is_caught(plies: np.ndarray, index: int) -> bool:
+    """`is_chased_down` from Python, for the stone at an index."""
+    return is_chased_down(plies, cell_of(index, plies[0].position.size))

@@ -99,7 +99,7 @@ def _strike_off(position: Position, color: int, survey: Survey) -> bool:
 
 
 @helper
-def _claim(position: Position, color: int, suicide: bool, survey: Survey) -> None:
+def claim_area(position: Position, color: int, suicide: bool, survey: Survey) -> None:
     has_stones = False
     for cell in range(CELLS):
         survey.region[cell] = PASS
@@ -129,7 +129,7 @@ def survey_area(position: Position, suicide: bool, survey: Survey) -> None:
     for cell in range(CELLS):
         survey.owner[cell] = EMPTY
     for color in BLACK, WHITE:
-        _claim(position, color, suicide, survey)
+        claim_area(position, color, suicide, survey)
     for cell in range(CELLS):
         if survey.owner[cell] == EMPTY and position.color[cell] != EDGE:
             survey.owner[cell] = position.color[cell]

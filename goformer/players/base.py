@@ -23,6 +23,7 @@ from goformer.search.results import Watcher
 
 RESIGN = "resign"
 DEFAULT_PLAYER = "darkforest-plus"  # wherever a player or a judge is needed and none is named
+STRONGER_JUDGE = "katago-b10c128"
 JUDGING_PLAYOUTS = 400
 _PLAYOUTS_A_STEP = 250
 

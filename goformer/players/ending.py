@@ -131,7 +131,7 @@ def is_far(count: Count, margin: float | None) -> bool:
     if margin is None:
         return False
     lead = count.black_lead
-    return abs(lead - margin) > _FAR_FROM_THE_RECORD or np.sign(lead) != np.sign(margin)
+    return bool(abs(lead - margin) > _FAR_FROM_THE_RECORD or np.sign(lead) != np.sign(margin))
 
 
 def final_count(judge: Player, game: Game, *, with_result: bool = True) -> FinalCount:

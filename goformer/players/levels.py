@@ -15,6 +15,7 @@ class Level(NamedTuple):
     noticed: float = 1.0  # the share of the moves that it considers
     obvious: float = 0.0  # it never overlooks a move of this probability
     visits: int | None = None
+    rank: str = ""  # roughly that of `darkforest-plus` on 19×19
 
     def overlooking(
         self, chances: np.ndarray, allowed: np.ndarray, rng: np.random.Generator
@@ -31,7 +32,7 @@ LEVELS = (
     Level(0.10, 0.93),
     Level(0.16, 0.87),
     Level(0.24, 0.80),
-    Level(0.34, 0.72),
+    Level(0.34, 0.72, rank="x"),
     Level(0.47, 0.62),
     Level(0.66, 0.50),
     Level(),

@@ -282,7 +282,7 @@ class Game:
         )
 
     def color_of(self, player: str) -> Color | None:
-        """The side that `player` took, ignoring case, or `None`."""
+        """The side that `player` took, ignoring case and spaces, or `None`."""
         for color, name in (Color.BLACK, self.black), (Color.WHITE, self.white):
             if is_player(name, player):
                 return color
@@ -362,4 +362,4 @@ TEXT_FIELDS = ("result", "black", "white", "black_rank", "white_rank", "date", "
 
 
 def is_player(name: str | None, player: str) -> bool:
-    return bool(name and name.casefold() == player.strip().casefold())
+    return bool(name and "".join(name.split()).casefold() == "".join(player.split()).casefold())

@@ -16,9 +16,11 @@ from goformer.rules import Color, Move, to_index
 from goformer.rules.rule_sets import result_of
 
 if TYPE_CHECKING:
-    from goformer.review.findings import Mistake, PositionReview, Review
+    from goformer.review.findings import PositionReview, Review
+    from goformer.review.mistakes import Mistake
 
 _VERDICTS = {"BM", "DO", "IT", "TE"}  # SGF allows a move one of these
+_SHAPES = {"CR", "MA", "SQ", "TR"}  # and a point one of these
 _TERRITORY = {"TB": Color.BLACK, "TW": Color.WHITE}
 
 
@@ -55,9 +57,10 @@ def marked_dead(tree: GameTree) -> list[int] | None:
         return None
 
 
-def mark_territory(node: Node, game: Game, ownership: Sequence[float]) -> None:
-    """SGF shows a dead stone as the other side's territory."""
+def mark_territory(node: Node, game: Game, ownership: Sequence[float], dead: Sequence[int]) -> None:
+    """SGF shows a dead stone as the other side's territory, even if its point counts for nobody."""
     stones, owners = game.board().stones.ravel(), np.array(ownership)
+    owners[list(dead)] = -stones[list(dead)]
     for name, owner in _TERRITORY.items():
         points = np.flatnonzero((owners == owner.sign) & (stones != owner.sign)).tolist()
         node.set(name, *([point_name(point, game.size) for point in points] or [""]))
@@ -66,26 +69,37 @@ def mark_territory(node: Node, game: Game, ownership: Sequence[float]) -> None:
 def annotate(tree: GameTree, review: "Review") -> None:
     game, nodes = review.game, [tree.root, *tree.move_nodes()]
     mistakes, shared = {m.move: m for m in review.mistakes}, cache(shared_name)
-    judge = shared(review.judge)
+    judge, punishments = shared(review.judge), []
     for number, (node, position) in enumerate(zip(nodes, review.positions, strict=True)):
-        lines, marks = [describe(position, judge)], {}
+        lines, marks = [describe(position, judge)], dict[str, list[str]]()
         if mistake := mistakes.get(number):
-            lines.append(_verdict(mistake))
+            lines += _verdict(mistake)
             _branch(node, mistake.line, f"{judge} prefers {mistake.better}.")
             if not _VERDICTS & node.properties.keys():
-                marks = dict([MARKS[mistake.band]])
+                marks[MARKS[mistake.band][0]] = [MARKS[mistake.band][1]]
+            if mistake.stones and not _SHAPES & node.properties.keys():
+                points = (to_index(vertex, game.size) for vertex in mistake.stones)
+                marks["TR"] = [point_name(point, game.size) for point in points]
+            if mistake.punishment and node.children and node.children[0].move:
+                answer = f"{judge} prefers {mistake.punishment[0]}."
+                punishments.append((node.children[0], mistake.punishment, answer))
         node.add_comment("\n".join([*lines, *_advice(position, review.judge, shared)]))
-        marks["SBKV"] = f"{100 * position.black_win_rate:.2f}"  # for Sabaki's graph
-        added = {name: [value] for name, value in marks.items() if name not in node.properties}
+        marks["SBKV"] = [f"{100 * position.black_win_rate:.2f}"]  # for Sabaki's graph
+        added = {name: values for name, values in marks.items() if name not in node.properties}
         node.properties |= added | {ADDED: list(added) or [""]}
         for name, moves in review.positions[number - 1].suggestions.items() if number else ():
             if name != review.judge:
                 _branch(node, [moves[0].move], f"{shared(name)} prefers {moves[0].move}.")
+    for answered, line, comment in punishments:
+        if answered.move and answered.parent and answered.move.color != answered.parent.move.color:  # type: ignore[union-attr]
+            _branch(answered, line, comment)
     if lines := [*terms_in_words(review), *_summary(review)]:
         tree.root.add_comment("\n".join(lines))
     last, end = review.positions[-1], tree.main_line()[-1]
     if last.ending and last.ownership and not any(map(_has_territory, tree.main_line())):
-        mark_territory(end, game, last.ownership)
+        mark_territory(
+            end, game, last.ownership, [to_index(v, game.size) for v in last.ending.dead]
+        )
         end.properties[ADDED] = [*filter(None, end.properties.get(ADDED, [])), *_TERRITORY]
 
 
@@ -102,6 +116,8 @@ def describe(position: "PositionReview", judge: str) -> str:
         dead = " ".join(ending.dead) or "none"
         return f"Counted by {ending.rules} rules: {ending.result}. Dead stones: {dead}"
     lead = result_of(position.black_lead) if position.black_lead else "even"
+    if position.status:
+        return f"{judge}: {lead} in this fight. The group's status: {position.status}"
     return f"{judge}: {lead}. Black's win rate: {position.black_win_rate:.0%}"
 
 
@@ -109,10 +125,12 @@ def _has_territory(node: Node) -> bool:
     return bool(_TERRITORY.keys() & node.properties.keys())
 
 
-def _verdict(mistake: "Mistake") -> str:
+def _verdict(mistake: "Mistake") -> list[str]:
     doubt = "" if mistake.checked else " at first sight"
     lost = f"{mistake.played} lost {mistake.points_lost:.1f} points{doubt}"
-    return f"{mistake.band.capitalize()}: {lost}. Better: {' '.join(mistake.line)}"
+    lines = [f"{mistake.band.capitalize()}: {lost}. Better: {' '.join(mistake.line)}"]
+    lines.append(f"Reason: {mistake.explanation}")
+    return lines + [f"Punishment: {' '.join(mistake.punishment)}"] * bool(mistake.punishment)
 
 
 def _advice(position: "PositionReview", judge: str, shared: Callable[[str], str]) -> list[str]:

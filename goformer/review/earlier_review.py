@@ -25,6 +25,7 @@ _CHOICES = rf"{_MOVE} [0-9]+%(?:, {_MOVE} [0-9]+%)*+"
 _NAME = ".{1,2000}?"
 _STANDING = (
     rf"(?:(?P<judge>{_NAME}): {_RESULT}\. )?Black's win rate: [0-9]+%"
+    rf"|(?P<solver>{_NAME}): {_RESULT} in this fight\. The group's status: [a-z]+"
     rf"|Counted by \S+ rules: {_RESULT}\. Dead stones: (?:none|{_LINE})"
 )
 _OUR_LINE = re.compile(
@@ -33,7 +34,8 @@ _OUR_LINE = re.compile(
         [
             rf"(?P<standing>{_STANDING})",
             rf"(?P<band>Inaccuracy|Mistake|Big mistake|Blunder): {_MOVE} lost [0-9.]+ points"
-            rf"(?: at first sight)?\. Better: (?P<better>{_LINE})",
+            rf"(?: at first sight)?\. Better: (?P<better>{_LINE})(?:\nReason: .{{1,400}})?"
+            rf"(?:\nPunishment: (?P<punishment>{_LINE}))?",
             r"One of the largest swings: this move lost (?P<swing>[0-9]+)%\.",
             rf"Ising territory: {_RESULT}",
             rf"Next, the search plays (?P<search>{_LINE})",
@@ -53,24 +55,26 @@ _Lines = list[re.Match[str]]
 def remove_review(tree: GameTree) -> None:
     found = {node: lines for node in tree.nodes() if (lines := _our_lines(node))}
     names = {"The search"} | _words(
-        [line for lines in found.values() for line in lines], "judge", "adviser", "model"
+        [line for lines in found.values() for line in lines], "judge", "solver", "adviser", "model"
     )
     for node in list(tree.nodes()):
         for name in node.properties.pop(ADDED, None) or _unlisted(node, found.get(node, [])):
-            if name in ("SBKV", "BM", "DO", "TB", "TW"):
+            if name in ("SBKV", "BM", "DO", "TR", "TB", "TW"):
                 node.set(name)
         if node in found:
             _cut(node, found[node])
     for node in tree.main_line() if found else ():
         if len(node.children) > 1:
-            ours = _words(found.get(node, []), "search")
+            ours = _words(found.get(node, []), "search", "punishment")
             ours |= _words(found.get(node.children[0], []), "better")
             node.children[1:] = [n for n in node.children[1:] if _stays(n, names, ours)]
 
 
 def _our_lines(node: Node) -> _Lines:
     text = node.comment
-    is_reviewed = "Black's win rate: " in text or ". Dead stones: " in text
+    is_reviewed = any(
+        sign in text for sign in ("Black's win rate: ", ". Dead stones: ", "'s status: ")
+    )
     lines = list(_OUR_LINE.finditer(text)) if is_reviewed else []
     return lines if _words(lines, "standing") else []
 

@@ -19,6 +19,7 @@ from goformer.review.reviewing import review_game
 
 _KIND = JobKind("review", files=(r"reviews\.jsonl", r"outputs\.json"))
 _POSITIONS = TypeAdapter(list[PositionReview])
+_ASIDE = TypeAdapter(dict[int, PositionReview])
 
 
 class ReviewJob:
@@ -78,15 +79,19 @@ class ReviewJob:
     def review(self, number: int, tree: GameTree) -> Review:
         if entry := self._done.get(number):
             game = tree.game().under(self._options["rules"], self._options["komi"])
+            positions = _POSITIONS.validate_python(entry["positions"])
             return Review(
-                game, _POSITIONS.validate_python(entry["positions"]), entry["judge"], tree
+                game, positions, entry["judge"], tree, _ASIDE.validate_python(entry["aside"])
             )
         found = review_game(tree, **self._options)
         if self._is_kept:
             positions = _POSITIONS.dump_python(found.positions, mode="json")
             if not (self._folder / "outputs.json").exists():
                 write_json(self._folder / "outputs.json", self._outputs)
-            self._journal.append({"number": number, "judge": found.judge, "positions": positions})
+            entry = {"number": number, "judge": found.judge, "positions": positions}
+            self._journal.append(
+                entry | {"aside": _ASIDE.dump_python(found.variations, mode="json")}
+            )
         return found
 
     def write(self, path: Path, text: str, number: int | None = None) -> None:

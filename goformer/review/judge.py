@@ -19,6 +19,9 @@ _POSITIONS_AT_ONCE = 16
 _CHOICES, _SHORTEST_LINE, _LONGEST_LINE = 5, 5, 8
 _SURELY_OWNED, _MOST_LEFT_OPEN = 0.7, 4
 _MOST_NEUTRAL = 0.15  # of the board
+_LEAST_DOUBT = 0.1
+# Positions share these objects, which takes a quarter of the memory.
+_HUNDREDTHS = np.array([number / 100 for number in range(-100, 101)], object)
 
 Proceed = Callable[..., None]  # called between pieces of work, or as a `Watcher`; raises to stop
 
@@ -91,12 +94,21 @@ class Judge:
                 return None
         else:
             final = FinalCount(game.count(dead), sorted(dead) * game.scoring_rules.removes_dead)
-        count = final.count
-        vertices = tuple(to_vertex(point, game.size) for point in final.dead)
-        rules = game.scoring_rules.name
-        ending = Ending(count.result, rules, count.black_points, count.white_points, vertices)
+        count, rules = final.count, game.scoring_rules.name
+        unsure = [point for chain in final.doubtful for point in chain]
+        lifted, doubtful = (
+            tuple(to_vertex(p, game.size) for p in at) for at in (final.dead, unsure)
+        )
+        is_upset = game.margin is not None and np.sign(count.black_lead) != np.sign(game.margin)
+        is_doubtful = dead is None and bool(doubtful or is_upset)
+        points = count.black_points, count.white_points
+        ending = Ending(count.result, rules, *points, lifted, count.sums, is_doubtful, doubtful)
+        win_rate = (1 + float(np.sign(count.black_lead))) / 2
+        if is_doubtful:
+            estimate = self.player.judge(game).black_win_rate
+            win_rate = round(float(np.clip(estimate, _LEAST_DOUBT, 1 - _LEAST_DOUBT)), 4)
         return PositionReview(
-            (1 + float(np.sign(count.black_lead))) / 2,
+            win_rate,
             ("pass",),
             {},
             black_lead=count.black_lead,
@@ -140,5 +152,7 @@ def _position(seen: Judgement, moves: list[Suggestion], searched: bool) -> Posit
         black_lead=round(float(seen.black_lead), 1) + 0.0,
         choices=tuple(moves[:_CHOICES]),
         searched=searched,
-        ownership=None if owners is None else tuple(owners.astype(float).round(2).ravel().tolist()),
+        ownership=None
+        if owners is None
+        else tuple(_HUNDREDTHS[(100 * owners.clip(-1, 1) + 100).round().astype(int)].flat),
     )

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from goformer.records import Game
-from goformer.review.findings import Mistake, PositionReview, Review
+from goformer.review.findings import PositionReview, Review
 from goformer.review.judge import Judge
+from goformer.review.mistakes import band_of
+from goformer.review.problem_judge import judge_locally
 from goformer.review.steadying import steadied
+from goformer.search.fight import is_problem
 
 # A search moves the figures of two positions, and so may make a neighbouring move one of the worst.
 WORST_CHECKED, ALWAYS_CHECKED_LOSS, MOST_SEARCHES = 8, 6.0, 36
@@ -21,29 +24,38 @@ class Reviewer:
 
     def __init__(self, game: Game, dead: Sequence[int] | None = None) -> None:
         self._game, self._dead = game, dead
-        self._searches, self._lengthened = 0, set[int]()
+        self._searches, self.is_problem = 0, is_problem(game)
+        self._to_lengthen: list[int] | None = None  # once the searches are over
         self._seen: list[PositionReview] = []  # as the judge gave them
         self.positions: list[PositionReview] = []
         self.is_done = False
 
     def step(self, judge: Judge) -> None:
-        if len(self.positions) <= len(self._game.moves):
+        if self.is_problem:
+            self._read_further(judge)
+        elif len(self.positions) <= len(self._game.moves):
             self._look_further(judge)
             is_whole = len(self._seen) > len(self._game.moves)
             self.positions = steadied(self._game, self._seen) if is_whole else list(self._seen)
-            return
-        mistakes = Review(self._game, self.positions).mistakes
-        if (number := self._next_to_search(mistakes)) is not None:
-            self._seen[number] = judge.study(self._game.upto(number))
-            self.positions = steadied(self._game, self._seen)
-            self._searches += 1
-        elif waiting := {mistake.move - 1 for mistake in mistakes} - self._lengthened:
-            number = min(waiting)
+        elif self._to_lengthen is None:
+            self._check(judge)
+        elif self._to_lengthen:
+            number = self._to_lengthen[-1]
             line = judge.lengthened(self._game.upto(number), self.positions[number].best_line)
             self.positions[number] = replace(self.positions[number], best_line=line)
-            self._lengthened.add(number)
+            self._to_lengthen.pop()
         else:
             self.is_done = True
+
+    def study(self, game: Game, judge: Judge) -> PositionReview:
+        """Another position of the record, such as one in a variation."""
+        if self.is_problem:
+            return judge_locally(self._game, game, judge)
+        return judge.count(game) or judge.study(game)
+
+    def _read_further(self, judge: Judge) -> None:
+        self.positions.append(self.study(self._game.upto(len(self.positions)), judge))
+        self.is_done = len(self.positions) > len(self._game.moves)
 
     def _look_further(self, judge: Judge) -> None:
         game, start = self._game, len(self.positions)
@@ -52,11 +64,22 @@ class Reviewer:
         else:
             self._seen.append(judge.count(game, self._dead) or judge.study(game))
 
-    def _next_to_search(self, mistakes: list[Mistake]) -> int | None:
+    def _check(self, judge: Judge) -> None:
+        review = Review(self._game, self.positions)
+        if (number := self._next_to_search(review.losses)) is None:
+            shown = {mistake.move - side for mistake in review.mistakes for side in (0, 1)}
+            self._to_lengthen = [n for n in sorted(shown) if not self.positions[n].ending]
+            return
+        self._seen[number] = judge.study(self._game.upto(number))
+        self.positions = steadied(self._game, self._seen)
+        self._searches += 1
+
+    def _next_to_search(self, losses: list[float]) -> int | None:
         if self._searches >= MOST_SEARCHES:
             return None
-        for rank, mistake in enumerate(mistakes):
-            is_large = rank < WORST_CHECKED or mistake.points_lost >= ALWAYS_CHECKED_LOSS
-            if is_large and not mistake.checked:
-                return mistake.move - 1 + self.positions[mistake.move - 1].searched
+        for rank, count in enumerate(sorted(range(len(losses)), key=lambda n: -losses[n])):
+            is_large = rank < WORST_CHECKED or losses[count] >= ALWAYS_CHECKED_LOSS
+            waiting = [n for n in (count, count + 1) if not self.positions[n].searched]
+            if is_large and band_of(losses[count]) and waiting:
+                return waiting[0]
         return None

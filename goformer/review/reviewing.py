@@ -1,16 +1,16 @@
 """Reviewing a game: who leads at each move, where points were lost, and what was better."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from tqdm.auto import tqdm
 
-from goformer.errors import GoformerError
+from goformer.errors import GoformerError, RecordError
 from goformer.players import DEFAULT_PLAYER, Player, Suggestion, load_player
-from goformer.records import Game, GameTree
+from goformer.records import Game, GameTree, Node
 from goformer.review.annotation import marked_dead, working_copy
 from goformer.review.findings import PositionReview, Review
 from goformer.review.judge import Judge
@@ -18,6 +18,7 @@ from goformer.review.reviewer import Reviewer
 from goformer.rules import Rules
 
 _TOP_MOVES = 3
+_MOST_SEARCHED, _MOST_JUDGED = 40, 2000  # moves of a record's variations
 
 
 def review_game(
@@ -29,6 +30,7 @@ def review_game(
     territory: bool = False,
     rules: Rules | str | None = None,
     komi: float | None = None,
+    variations: bool = True,
     progress: bool = True,
 ) -> Review:
     """Judge every position of a game's main line, and check its largest mistakes by search.
@@ -40,27 +42,64 @@ def review_game(
         playouts: the visits of each search, or its playouts if the judge has no heads.
         territory: adds the Ising model's estimate of the score.
         rules, komi: in place of the game's own.
+        variations: judge a `GameTree`'s own variations too, which `review_html` shows.
     """
     if playouts is not None and playouts < 1:
         raise GoformerError("a review needs at least one playout")
-    tree, game = (game, game.game()) if isinstance(game, GameTree) else (None, game)
-    game = game.under(rules, komi)
     name = "the judge" if isinstance(judge, Player) else str(judge or DEFAULT_PLAYER)
     with ExitStack() as stack:
         listed = {each: stack.enter_context(load_player(each)) for each in advisers or ()}
         player = judge if isinstance(judge, Player) else stack.enter_context(load_player(name))
-        reviewer = Reviewer(game, marked_dead(working_copy(tree)) if tree else None)
-        _finish(reviewer, Judge(player, playouts), game, progress)
-        positions = []
-        with _bar("Asking the others", progress and bool(listed or territory), game) as bar:
-            for number, seen in enumerate(reviewer.positions):
-                position = game.upto(number)
-                best = {each: listed[each].suggest(position)[:_TOP_MOVES] for each in listed}
-                best = best or {name: _own_best(seen)}
-                lead = _ising_lead(position) if territory else None
-                positions.append(replace(seen, suggestions=best, territory=lead))
-                bar.update()
+        terms = rules, komi
+        found = reviewed(game, Judge(player, playouts), name, listed, territory, terms, progress)
+        if variations and found.tree:
+            nodes = list(working_copy(found.tree).nodes())
+            aside = judged_variations(nodes, found.game, Judge(player, playouts))
+            found = replace(found, variations=aside)
+    return found
+
+
+def reviewed(
+    game: Game | GameTree,
+    judge: Judge,
+    name: str,
+    advisers: Mapping[str, Player] = {},
+    territory: bool = False,
+    terms: tuple[Rules | str | None, float | None] = (None, None),
+    progress: bool = False,
+) -> Review:
+    """`review_game`, with players that are loaded."""
+    tree, game = (game, game.game()) if isinstance(game, GameTree) else (None, game)
+    game, positions = game.under(*terms), []
+    reviewer = Reviewer(game, marked_dead(working_copy(tree)) if tree else None)
+    _finish(reviewer, judge, game, progress)
+    with _bar("Asking the others", progress and bool(advisers or territory), game) as bar:
+        for number, seen in enumerate(reviewer.positions):
+            position = game.upto(number)
+            best = {each: advisers[each].suggest(position)[:_TOP_MOVES] for each in advisers}
+            lead = _ising_lead(position) if territory else None
+            positions.append(
+                replace(seen, suggestions=best or {name: _own_best(seen)}, territory=lead)
+            )
+            bar.update()
     return Review(game, positions, name, tree)
+
+
+def judged_variations(
+    nodes: Sequence[Node], record: Game, judge: Judge
+) -> dict[int, PositionReview]:
+    """For each of a tree's `nodes` that has a move off the main line, by its place among them."""
+    main, reviewer = set(nodes[0].tree.main_line()), Reviewer(record)
+    found: dict[int, PositionReview] = {}
+    for number, node in enumerate(nodes):
+        if node not in main and node.properties.keys() & {"B", "W"} and len(found) < _MOST_JUDGED:
+            with suppress(RecordError):  # the page says why it cannot be played
+                game = node.game().under(record.scoring_rules, record.scoring_komi)
+                if len(found) < _MOST_SEARCHED:
+                    found[number] = reviewer.study(game, judge)
+                elif not reviewer.is_problem:
+                    found[number] = judge.glance([game])[0]
+    return found
 
 
 def _bar(title: str, is_shown: bool, game: Game | None = None) -> tqdm:

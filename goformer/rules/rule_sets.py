@@ -21,6 +21,9 @@ class Count:
     white_points: float
     # [size, size]: +1 for Black's living stones and counted points, -1 for White's, else 0.
     ownership: np.ndarray = field(compare=False, repr=False)
+    # For each side, those that the rules count of: stones, territory, prisoners, komi, handicap,
+    # button and tax.
+    sums: dict[str, dict[str, float]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def black_lead(self) -> float:
@@ -103,19 +106,25 @@ class Rules:
             eyes = seki & (living == 0)
             owners[eyes] = by_touch[eyes] if self.tax == "none" else 0
 
-        def points(color: Color) -> float:
-            owned = owners == color.sign
-            extra = 0.5 * (self.button and color == first_to_pass)
+        def parts(color: Color) -> dict[str, float]:
+            owned, is_white = owners == color.sign, color == Color.WHITE
+            found = {"stones": (owned & (living != 0)).sum()} if by_area else {}
+            found["territory"] = (owned & (living == 0)).sum()
+            if not by_area:
+                lifted = (stones - living == -color.sign).sum()
+                found["prisoners"] = lifted + (captures or {}).get(color, 0)
+            if self.button:
+                found["button"] = 0.5 * (color == first_to_pass)
             if self.tax == "all":
                 groups = scoring.label_regions(scoring.area_owners(living))
-                extra -= 2 * len(np.unique(groups[(living == color.sign) & ~seki]))
-            if by_area:
-                return float(owned.sum() + extra)
-            prisoners = (stones - living == -color.sign).sum() + (captures or {}).get(color, 0)
-            return float((owned & (living == 0)).sum() + prisoners + extra)
+                found["tax"] = -2 * len(np.unique(groups[(living == color.sign) & ~seki]))
+            found["komi"] = komi if is_white else 0
+            if bonus := self.compensation(handicap):
+                found["handicap"] = bonus * is_white
+            return {name: float(points) for name, points in found.items()}
 
-        extra = komi + self.compensation(handicap)
-        return Count(points(Color.BLACK), points(Color.WHITE) + extra, owners)
+        sums = {color.value: parts(color) for color in Color}
+        return Count(sum(sums["B"].values()), sum(sums["W"].values()), owners, sums)
 
     def __str__(self) -> str:
         return self.name

@@ -32,7 +32,7 @@ class Ban:
     depth: int = 1
 
 
-class _Leaf(NamedTuple):
+class Leaf(NamedTuple):
     path: list[tuple[Node, int]]  # each node from the root down, and the move taken there
     game: Game
     board: Board
@@ -119,7 +119,7 @@ class PuctSearch:
             return 0
         self._game, self._bans = game, bans
         self._owned, self._owned_count = np.zeros((game.size, game.size)), 0
-        (fresh,) = self._expand([_Leaf([], game, game.board())])
+        (fresh,) = self._expand([Leaf([], game, game.board())])
         self._root = kept or fresh
         return int(not kept)
 
@@ -135,7 +135,7 @@ class PuctSearch:
 
     def _grow(self, game: Game, width: int) -> int:
         """Make up to `width` visits, and return their number."""
-        leaves: list[_Leaf] = []
+        leaves: list[Leaf] = []
         root, done = self._root, 0
         for _ in range(width):
             path, node = root.descend(self._exploration, game.size)
@@ -149,7 +149,7 @@ class PuctSearch:
             Node.reserve(path, 1)
             moves = tuple(Move(step.turn, int(step.points[taken])) for step, taken in path)
             after = replace(game, moves=game.moves + moves, to_play=None)
-            leaves.append(_Leaf(path, after, after.board()))
+            leaves.append(Leaf(path, after, after.board()))
         for (path, _, _), node in zip(leaves, self._expand(leaves), strict=True):
             last, choice = path[-1]
             last.children[choice] = node
@@ -157,7 +157,7 @@ class PuctSearch:
             Node.record(path, node.first_look)
         return done
 
-    def _expand(self, leaves: list[_Leaf]) -> list[Node]:
+    def _expand(self, leaves: list[Leaf]) -> list[Node]:
         keys = [_situation(leaf) for leaf in leaves]
         new = {
             key: leaf.game for key, leaf in zip(keys, leaves, strict=True) if key not in self._cache
@@ -176,11 +176,9 @@ class PuctSearch:
             self._cache.popitem(last=False)
         return nodes
 
-    def _node(self, leaf: _Leaf, priors: np.ndarray, seen: Judgement) -> Node:
+    def _node(self, leaf: Leaf, priors: np.ndarray, seen: Judgement) -> Node:
         path, game, board = leaf
-        if seen.ownership is not None:
-            self._owned += seen.ownership
-            self._owned_count += 1
+        self._note(seen)
         if path and game.passes >= 2:
             return Node(game.turn, priors * 0, _counted(game, board, seen))
         legal = board.legal_mask()
@@ -191,6 +189,11 @@ class PuctSearch:
         if is_wide_open(board):  # far behind, a network would spend every visit on the pass
             priors = np.append(priors[:-1], 0)
         return Node(game.turn, (priors + 1e-12) * legal, seen, keeps_all=not path)
+
+    def _note(self, seen: Judgement) -> None:
+        if seen.ownership is not None:
+            self._owned += seen.ownership
+            self._owned_count += 1
 
     def _result(self, done: int) -> SearchResult:
         root, candidates = self._root, []
@@ -206,7 +209,7 @@ class PuctSearch:
         )
 
 
-def _situation(leaf: _Leaf) -> Hashable:
+def _situation(leaf: Leaf) -> Hashable:
     """The order of the moves is left out, so that lines which meet share one evaluation."""
     position, captures = leaf.board._position[0], leaf.board.captures
     surplus = captures[Color.BLACK] - captures[Color.WHITE]

@@ -13,13 +13,14 @@ from goformer.players.ending import final_count
 from goformer.players.levels import LEVELS
 from goformer.records import Game, GameTree
 from goformer.records.formats.pgn import write_prompt
+from goformer.records.titles import file_stem
 from goformer.review.annotation import mark_territory
 from goformer.review.reviewing import ising_model
 from goformer.rules import Color, Rules, handicap_points, to_vertex
 from goformer.rules.rule_sets import DEFAULT_RULES
 from goformer.web.guard import MAX_BODY_BYTES
 from goformer.web.jobs import Proceeding
-from goformer.web.opening import MAX_MOVES, file_stem, read_upload
+from goformer.web.opening import MAX_MOVES, read_upload
 from goformer.web.outline import geometry
 from goformer.web.roster import Roster
 
@@ -135,6 +136,12 @@ def routes(roster: Roster) -> APIRouter:
     def players() -> list[dict[str, Any]]:
         return roster.describe()
 
+    @router.post("/stronger")
+    def stronger() -> list[dict[str, Any]]:
+        """Downloads the stronger judge, and lists it among the players."""
+        roster.add_stronger()
+        return roster.describe()
+
     @router.post("/new")
     def new(body: NewGame) -> dict[str, Any]:
         stones = sorted(handicap_points(body.size, body.handicap)) if body.handicap else []
@@ -189,7 +196,7 @@ def routes(roster: Roster) -> APIRouter:
             dead = set(final.dead)
         else:
             dead = {stone for vertex in body.dead for stone in board.chain(vertex)}
-        dead ^= set(board.chain(body.toggle or "pass"))
+        dead ^= set(board.chain(body.toggle or "pass") * game.scoring_rules.removes_dead)
         counted = final.count if final and not body.toggle else game.count(dead)
         areas = board.ownership(dead)
         return {
@@ -197,6 +204,7 @@ def routes(roster: Roster) -> APIRouter:
             "ownership": counted.ownership.ravel().tolist(),
             "area": {color: int((areas == color.sign).sum()) for color in Color},
             "points": {Color.BLACK: counted.black_points, Color.WHITE: counted.white_points},
+            "sums": counted.sums,
             "rules": game.scoring_rules.name,
             "result": counted.result,
         }
@@ -206,8 +214,11 @@ def routes(roster: Roster) -> APIRouter:
         game = body.read()
         text = game.to_sgf()
         if body.dead is not None:
-            tree, owners = GameTree.from_sgf(text), game.count(body.dead).ownership
-            mark_territory(tree.main_line()[-1], game, owners.ravel().tolist())
+            tree, owners = GameTree.from_sgf(text), game.count(body.dead).ownership.ravel().tolist()
+            dead = [stone for vertex in body.dead for stone in game.board().chain(vertex)]
+            mark_territory(
+                tree.main_line()[-1], game, owners, dead * game.scoring_rules.removes_dead
+            )
             text = tree.to_sgf()
         return {"sgf": text, "name": f"{file_stem(game)}.sgf"}
 

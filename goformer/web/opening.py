@@ -2,11 +2,11 @@
 
 import itertools
 import json
-import re
 from typing import Any
 
 from goformer.errors import GoformerError, RecordError
 from goformer.records import Game, GameTree, Rejection
+from goformer.records.titles import title_of
 from goformer.records.tree import trees
 from goformer.review.judge import Proceed
 from goformer.web.guard import MAX_BODY_BYTES
@@ -29,7 +29,8 @@ def read_upload(content: bytes, name: str, proceed: Proceed) -> tuple[Game, dict
                 if size > MAX_BODY_BYTES - _ROOM_FOR_THE_REST:
                     raise GoformerError(f"{tree.source}: the record is too large for the page")
         except GoformerError as error:
-            games.append({"error": str(error)})
+            kept = {} if isinstance(tree, Rejection) else {"unshown": tree.to_sgf()}
+            games.append({"error": str(error)} | kept)
         else:
             first = first or game
             games.append({"title": title_of(game), "sgf": sgf})
@@ -47,14 +48,3 @@ def checked_game(tree: GameTree) -> Game:
     if next(itertools.islice(tree.nodes(), MAX_NODES, None), None):
         raise GoformerError(f"{name}: the page shows records of up to {MAX_NODES:,} nodes")
     return game
-
-
-def title_of(game: Game) -> str:
-    names = f"{game.black or 'Black'} – {game.white or 'White'}"
-    return ", ".join(filter(None, [names, game.date, game.result]))[:200]
-
-
-def file_stem(game: Game) -> str:
-    """Such as `2026-05-01-Ansa-vs-Birk-3fa9c1`. The last part differs from game to game."""
-    names = (name[:30] for name in (game.date or "", game.black or "Black", game.white or "White"))
-    return re.sub(r"\W+", "-", "{} {} vs {} {}".format(*names, game.id[:6])).strip("-")

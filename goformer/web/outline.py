@@ -12,10 +12,12 @@ from goformer.errors import GoformerError, RecordError
 from goformer.records import Game, GameTree, Node
 from goformer.records.formats.sgf import read_points
 from goformer.review.annotation import working_copy
-from goformer.review.findings import _BANDS, PositionReview, Review
+from goformer.review.findings import PositionReview, Review
 from goformer.review.judge import Proceed
+from goformer.review.mistakes import BANDS
 from goformer.rules import Board, Color, Edit, to_vertex
 from goformer.rules.handicap import star_points
+from goformer.search.fight import is_problem
 
 _EDITS = ("AB", "AW", "AE")  # in the order of an `Edit`
 _TURNS = {"B": Color.BLACK, "1": Color.BLACK, "W": Color.WHITE, "2": Color.WHITE}
@@ -77,6 +79,7 @@ class Study:
         return {
             "game": game.to_dict() | {"komi": game.scoring_komi},
             "terms": terms_of(game),
+            "is_problem": is_problem(game),
             "event": self.tree.root.get("EV"),
             "named_rules": self.tree.root.get("RU"),
             **geometry(game.size),
@@ -120,6 +123,7 @@ def figures_of(position: PositionReview) -> dict[str, Any]:
         "best_line": position.best_line,
         "choices": [{"move": c.move, "probability": c.probability} for c in position.choices],
         "searched": position.searched,
+        "status": position.status,
         "ending": position.ending and asdict(position.ending),
         "ownership": owners and [round(10 * owner) for owner in owners],  # in tenths, to be short
     }
@@ -131,7 +135,7 @@ def findings_of(review: Review) -> dict[str, Any]:
         "positions": list(map(figures_of, review.positions)),
         "mistakes": list(map(asdict, review.mistakes)),
         "summary": list(map(asdict, review.summary)),
-        "bands": _BANDS,
+        "bands": BANDS,
     }
 
 

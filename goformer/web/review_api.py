@@ -1,40 +1,61 @@
 """The routes of the Review tab. The server remembers recent work, but needs none of it."""
 
-import threading
-import time
-from collections.abc import Hashable
-from functools import lru_cache
+import math
+from dataclasses import asdict, replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from goformer._support.naming import shared_name
-from goformer.records import Game, GameTree
+from goformer.records import GameTree
 from goformer.records.formats.pgn import write_prompt
-from goformer.review.annotation import annotate, describe, marked_dead
-from goformer.review.findings import PositionReview, Review
-from goformer.review.judge import Proceed
-from goformer.review.reviewer import Reviewer
+from goformer.records.titles import file_stem
+from goformer.review.annotation import annotate, describe, mark_territory, marked_dead
+from goformer.review.findings import Review
+from goformer.review.judge import Judge
+from goformer.review.reviewing import judged_variations
+from goformer.review.solving import Solver
+from goformer.rules import Rules, to_index
+from goformer.web.api import Komi, Vertex
+from goformer.web.desk import Desk
 from goformer.web.guard import MAX_BODY_BYTES
 from goformer.web.jobs import Proceeding
-from goformer.web.opening import checked_game, file_stem
+from goformer.web.opening import checked_game
 from goformer.web.outline import Study, figures_of, findings_of
 from goformer.web.roster import Roster
 from goformer.web.standalone import page_of
 
 MAX_TRIED, MAX_DEPTH = 1000, 10
-_SECONDS_AN_ANSWER = 0.4
+_SECONDS_AN_ANSWER, _SECONDS_TO_SOLVE = 0.4, 4.0
 
 
 class Record(BaseModel):
+    """`rules`, `komi` and `dead` correct the record, or what was assumed of it."""
+
     sgf: str = Field(max_length=MAX_BODY_BYTES)
-    tried: list[tuple[int, Annotated[str, Field(max_length=4)]]] = Field([], max_length=MAX_TRIED)
+    tried: list[tuple[int, Vertex]] = Field([], max_length=MAX_TRIED)
+    rules: Annotated[str, Field(max_length=400)] | None = None
+    komi: Komi | None = None
+    dead: Annotated[list[Vertex], Field(max_length=361)] | None = None
 
     def read(self) -> Study:
         tree = GameTree.from_sgf(self.sgf)
-        checked_game(tree)
+        game = checked_game(tree)
+        if self.rules or self.komi is not None:
+            # What is assumed of the one may depend on the other, so both are stated.
+            tree.root.set(
+                "RU", Rules.named(self.rules).name if self.rules else game.scoring_rules.name
+            )
+            tree.root.set("KM", f"{game.scoring_komi if self.komi is None else self.komi:g}")
         return Study(tree, self.tried)
+
+    def dead_points(self, study: Study) -> list[int] | None:
+        if self.dead is None:
+            return None
+        stones = study.game.board().stones.ravel()
+        points = {to_index(vertex, study.game.size) for vertex in self.dead}
+        return sorted(point for point in points if point < len(stones) and stones[point])
 
 
 class Judged(Record):
@@ -46,53 +67,25 @@ class AtNode(Judged):
     node: int
 
 
+class AtStone(AtNode):
+    at: Vertex | None = None
+
+
 class Save(Judged):
-    format: Literal["sgf", "html"] = "sgf"
-
-
-class _Desk:
-    """Recent reviews and judgements, so that a request takes up where the last one stopped."""
-
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
-        self._reviewers = lru_cache(8)(self._start)
-        self._slots = lru_cache(2 * MAX_TRIED)(self._empty_slot)
-
-    def review(
-        self, study: Study, body: Judged, proceed: Proceed, seconds: float
-    ) -> tuple[Review, bool]:
-        """The review after `seconds` more of work, and whether it is done."""
-        game, name, dead = study.game, body.judge or self._roster.judge, marked_dead(study.tree)
-        marked = None if dead is None else tuple(dead)
-        reviewer, lock = self._reviewers(game, marked, (game.turn, game.terms, name, body.depth))
-        with lock, self._roster.judging(name, proceed, body.depth) as judge:
-            deadline = time.monotonic() + seconds
-            while not reviewer.is_done and time.monotonic() < deadline:
-                reviewer.step(judge)
-            return Review(game, list(reviewer.positions), name), reviewer.is_done
-
-    def position(self, game: Game, body: Judged, proceed: Proceed) -> PositionReview:
-        slot = self._slots(
-            (game, game.turn, game.terms, body.judge or self._roster.judge, body.depth)
-        )
-        if not slot:
-            with self._roster.judging(body.judge, proceed, body.depth) as judge:
-                slot.append(judge.count(game) or judge.study(game))
-        return slot[0]
-
-    @staticmethod
-    def _start(
-        game: Game, dead: tuple[int, ...] | None, key: Hashable
-    ) -> tuple[Reviewer, threading.Lock]:
-        return Reviewer(game, dead), threading.Lock()
-
-    @staticmethod
-    def _empty_slot(key: Hashable) -> list[PositionReview]:
-        return []
+    format: Literal["sgf", "html", "record"] = "sgf"  # the last is SGF without a review
 
 
 def review_routes(roster: Roster) -> APIRouter:
-    router, desk = APIRouter(prefix="/record"), _Desk(roster)
+    router, desk = APIRouter(prefix="/record"), Desk()
+
+    def reviewed(study: Study, body: Judged, judge: Judge, seconds: float) -> tuple[Review, bool]:
+        name, marked = body.judge or roster.judge, marked_dead(study.tree)
+        found, is_done = desk.review(study.game, marked, name, judge, seconds)
+        dead, last = body.dead_points(study), found.positions[-1:]
+        if dead is not None and last and last[0].ending:  # a recount needs no new review
+            recounted = judge.count(study.game, dead) or last[0]
+            found = replace(found, positions=[*found.positions[:-1], recounted])
+        return found, is_done
 
     @router.post("/outline")
     def outline(body: Record, proceed: Proceeding) -> dict[str, Any]:
@@ -101,7 +94,8 @@ def review_routes(roster: Roster) -> APIRouter:
     @router.post("/review")
     def review(body: Judged, proceed: Proceeding) -> dict[str, Any]:
         """The review so far. Ask again until it is `done`."""
-        found, is_done = desk.review(body.read(), body, proceed, _SECONDS_AN_ANSWER)
+        with roster.judging(body.judge, proceed, body.depth) as judge:
+            found, is_done = reviewed(body.read(), body, judge, _SECONDS_AN_ANSWER)
         return findings_of(found) | {"done": is_done}
 
     @router.post("/game")
@@ -111,19 +105,51 @@ def review_routes(roster: Roster) -> APIRouter:
 
     @router.post("/judge")
     def judge(body: AtNode, proceed: Proceeding) -> dict[str, Any]:
-        return figures_of(desk.position(body.read().node(body.node).game(), body, proceed))
+        study, name = body.read(), body.judge or roster.judge
+        with roster.judging(name, proceed, body.depth) as judge:
+            return figures_of(desk.position(study.game, study.node(body.node).game(), name, judge))
+
+    @router.post("/solve")
+    def solve(body: AtStone, proceed: Proceeding) -> dict[str, Any]:
+        position = body.read().node(body.node).game()
+        with roster.judging(body.judge, proceed) as judge:
+            solver = Solver(judge.player, position, body.at, proceed)
+            found = solver.solve(position, _SECONDS_TO_SOLVE * min(body.depth, 5))
+        return asdict(found) | {"sentences": found.sentences()}
 
     @router.post("/save")
     def save(body: Save, proceed: Proceeding) -> dict[str, str]:
-        study = body.read()
-        found, _ = desk.review(study, body, proceed, float("inf"))
-        tried = {n: desk.position(node.game(), body, proceed) for n, node in study.tried.items()}
-        name = f"{file_stem(study.game)}-review.{body.format}"
-        if body.format == "html":
-            return {"name": name, "text": page_of([(study, found, tried)])}
+        study, name = body.read(), body.judge or roster.judge
+        stem = file_stem(study.game)
+        if body.format == "record":
+            _mark_dead(study, body)
+            return {"name": f"{stem}.sgf", "text": study.tree.to_sgf()}
+        with roster.judging(name, proceed, body.depth) as judge:
+            found, _ = reviewed(study, body, judge, math.inf)
+            tried = {
+                number: desk.position(study.game, node.game(), name, judge)
+                for number, node in study.tried.items()
+            }
+            if body.format == "html":
+                recorded = study.nodes[: len(study.nodes) - len(tried)]
+                aside = judged_variations(recorded, study.game, judge) | tried
+                return {"name": f"{stem}-review.html", "text": page_of([(study, found, aside)])}
+        _mark_dead(study, body)
         annotate(study.tree, found)
         for number, seen in tried.items():
             study.node(number).add_comment(describe(seen, shared_name(found.judge)))
-        return {"name": name, "text": study.tree.to_sgf()}
+        return {"name": f"{stem}-review.sgf", "text": study.tree.to_sgf()}
 
     return router
+
+
+def _mark_dead(study: Study, body: Record) -> None:
+    """As the record's own marks, which a later review keeps."""
+    if (dead := body.dead_points(study)) is not None:
+        line = study.tree.main_line()
+        for node in line:
+            node.set("TB")
+            node.set("TW")
+        mark_territory(
+            line[-1], study.game, study.game.count(dead).ownership.ravel().tolist(), dead
+        )

@@ -1,5 +1,6 @@
 """The players that the server offers. A request names one of these, and nothing else."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,11 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from goformer._support.naming import shared_name
-from goformer.bundled import bundled_models, read_config
+from goformer.bundled import bundled_models, card_of, read_config
 from goformer.errors import GoformerError
 from goformer.models.kind import ModelKind
 from goformer.models.locating import locate
+from goformer.models.registry import all_downloads
 from goformer.players import DEFAULT_PLAYER, Player, load_player
+from goformer.players.base import STRONGER_JUDGE
+from goformer.players.levels import LEVELS
 from goformer.records import Game
 from goformer.review.judge import Judge, Proceed
 
@@ -26,7 +30,8 @@ class Roster:
         self.judge = judge or DEFAULT_PLAYER
         self._players = {name: load_player(name) for name in dict.fromkeys([*players, self.judge])}
         self._bundled = _bundled_players()
-        names = dict.fromkeys([*self._players, *self._bundled, "random"])
+        at_hand = [STRONGER_JUDGE] if all_downloads()[STRONGER_JUDGE].find() else []
+        names = dict.fromkeys([*self._players, *self._bundled, *at_hand, "random"])
         self._locks = {name: threading.Lock() for name in names}
         # Compile now, not during the first move.
         load_player("patterns,playouts=10").suggest(Game(size=5))
@@ -34,7 +39,12 @@ class Roster:
             first.suggest(Game(size=first.board_size or 5))
 
     def describe(self) -> list[dict[str, Any]]:
-        return list(map(self._describe, self._locks))
+        return list(map(self._describe, list(self._locks)))
+
+    def add_stronger(self) -> None:
+        if STRONGER_JUDGE not in self._locks:
+            self._players[STRONGER_JUDGE] = load_player(STRONGER_JUDGE)
+            self._locks.setdefault(STRONGER_JUDGE, threading.Lock())
 
     @contextmanager
     def borrow(self, name: str, playouts: int = 0, level: int | None = None) -> Iterator[Player]:
@@ -80,7 +90,21 @@ class Roster:
             "can_search": is_model and name != "random",
             "playouts": playouts,
             "bundled": name in self._bundled,
+            "about": self._about(name),
+            "ranks": [level.rank for level in LEVELS] if name == DEFAULT_PLAYER else None,
         }
+
+    def _about(self, name: str) -> str:
+        model = name.partition(",")[0]
+        if model in self._bundled:  # the first sentence of its card
+            return re.findall(r"(?m)^# .*\s+(.*?\.)\s", card_of(model).read_text(encoding="utf-8"))[
+                0
+            ]
+        if model in all_downloads():
+            return "A network of KataGo's, far stronger than the bundled ones."
+        if name.startswith("gtp:"):
+            return "Another Go program, at its own strength."
+        return "It plays at random." if model == "random" else "A player of your own."
 
 
 def _bundled_players() -> dict[str, tuple[Path, ModelKind]]:

@@ -20,13 +20,15 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from goformer.errors import GoformerError, first_line
+from goformer.models.registry import all_downloads
+from goformer.players.base import STRONGER_JUDGE
 from goformer.players.levels import LEVELS
 from goformer.web.api import routes
 from goformer.web.guard import LocalOnly
+from goformer.web.inlining import STATIC
 from goformer.web.jobs import Abandoned, StopAbandonedWork
 from goformer.web.review_api import review_routes
 from goformer.web.roster import Roster
-from goformer.web.standalone import STATIC
 
 _HOST, _PORT = "127.0.0.1", 8019
 
@@ -51,7 +53,13 @@ def create_app(players: Sequence[str] = (), *, judge: str | None = None) -> Fast
     @app.get("/api/settings")
     def settings(request: Request) -> dict[str, Any]:
         command = _command(players, judge, request.url.port or 80)
-        return {"judge": roster.judge, "levels": len(LEVELS), "command": command}
+        stronger = {"name": STRONGER_JUDGE, "megabytes": all_downloads()[STRONGER_JUDGE].megabytes}
+        return {
+            "judge": roster.judge,
+            "stronger": stronger,
+            "levels": len(LEVELS),
+            "command": command,
+        }
 
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     _word_refusals(app)

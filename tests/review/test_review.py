@@ -284,7 +284,7 @@ def test_our_own_page_is_no_record(demo_games):
     tree = GameTree.from_game(FLAWED)
     tree.root.comment = f"</script><!--{demo_games[0].to_sgf()}".replace("\n", "")
     page = review_html(reviewed(tree))
-    assert json.loads(page.split('id="reviews">')[1].split("</script>")[0]) and "<!--(" not in page
+    assert json.loads(page.split('id="data">')[1].split("</script>")[0]) and "<!--(" not in page
     with pytest.raises(RecordError, match="this is not an SGF"):
         list(parse_games(page))
 

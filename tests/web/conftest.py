@@ -65,12 +65,15 @@ def page(browser, url, downloads, request):
     """Its parameter, if any, is the width and the height of a phone."""
     phone, faults = getattr(request, "param", None), []
     width, height = phone or (1200, 850)
-    page = browser.new_page(viewport={"width": width, "height": height}, has_touch=bool(phone))
+    context = browser.new_context(
+        viewport={"width": width, "height": height}, has_touch=bool(phone)
+    )
+    page = context.new_page()
     page.downloads = downloads
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda sent: sent.url.startswith((url, "file:")) or faults.append(sent.url))
     page.goto(url)
     expect(page.locator("#status")).to_have_text("Your move.")
     yield page
-    page.close()
+    context.close()
     assert not faults

@@ -21,14 +21,18 @@ def start(page, **fields):
     has(page, "#play-board .grid", 9)
 
 
-def test_a_game_is_counted_by_its_rules_saved_and_reviewed(page):
-    start(page, rules="japanese")
+def resume(page, game):
     table = json.loads(page.evaluate("sessionStorage.play"))
-    table["view"]["game"]["moves"] = WALLED.play("C3", "G7", "C7", "G3").to_dict()["moves"]
+    table["view"]["game"]["moves"] = game.to_dict()["moves"]
     page.evaluate("table => sessionStorage.play = table", json.dumps(table))
     page.reload()
+
+
+def test_a_game_is_counted_by_its_rules_saved_and_reviewed(page):
+    start(page, rules="japanese")
+    resume(page, WALLED.play("C3", "G7", "C7", "G3"))
     page.click("#pass")
-    says(page, "#status", "Black 34, White 31.5: Black wins by 2.5")  # 33 + 1 against 25 + 6.5
+    says(page, "#status", "Black wins by 2.5")
     has(page, f"{STONES}.dead[data-vertex=B5]", 1)
     click(page, "A9")
     has(page, f"{STONES}.dead", 2)
@@ -36,6 +40,7 @@ def test_a_game_is_counted_by_its_rules_saved_and_reviewed(page):
     has(page, f"{STONES}.dead", 1)
     page.click("#accept")
     expect(page.locator("#status")).to_have_text("Black wins by 2.5.")
+    says(page, "#play-sum", "Territory3325Prisoners1–Komi–6.5Total3431.5")
     name, text = downloaded(page, "#download")
     saved, today = sgf.Sgf_game.from_string(text), datetime.date.today()
     assert [saved.root.get(each) for each in ("RU", "RE")] == ["Japanese", "B+2.5"]
@@ -47,6 +52,8 @@ def test_a_game_is_counted_by_its_rules_saved_and_reviewed(page):
     says(page, "#lead", "Black wins by 2.5")
     has(page, "#review-board .dead", 1)
     has(page, "#review-board .advice", 0)
+    page.click("#library-tab")
+    has(page, "#entries li", 1)
 
 
 def test_no_slip_loses_the_game_or_what_was_typed(page):
@@ -66,12 +73,13 @@ def test_no_slip_loses_the_game_or_what_was_typed(page):
     page.click("#resign")
     page.click("#agree")
     says(page, "#status", "White wins by resignation.")
+    page.wait_for_function("() => JSON.parse(sessionStorage.play).isKept")
     page.reload()
     page.click("#undo")
     says(page, "#status", "Your move.")
     has(page, STONES, 5)
     expect(page.locator("[name=komi]")).to_have_value("3.5")
-    says(page, "#play-players", "prizes, level 8")
+    says(page, "#play-players", "prizeslevel 8")
     page.click("#undo")
     has(page, STONES, 3)
 
@@ -124,6 +132,54 @@ def test_the_keyboard_a_hint_and_the_opponents_pass(page):
     )
     click(page, "E5")
     says(page, "#status.passed", "prizes passed")
+
+
+def test_the_form_explains_opponents_and_a_typed_komi_stays_with_its_handicap(page):
+    page.select_option("[name=player]", "goformer-19")
+    says(page, "#opponent", "It plays only on 19×19.")
+    page.select_option("[name=player]", "darkforest-plus")
+    says(page, "#opponent", "Level 5 is very roughly")
+    page.fill("[name=komi]", "3.5")
+    start(page, player="prizes")
+    for handicap, komi in ("4", "0.5"), ("0", "3.5"):
+        page.select_option("[name=handicap]", handicap)
+        expect(page.locator("[name=komi]")).to_have_value(komi)
+
+
+def test_a_notice_passes_after_a_dialog_and_a_success_clears_it(page):
+    start(page)
+    click(page, "E5")
+    says(page, "#status", "played")
+    page.click("#resign")
+    page.click("#agree")
+    says(page, "#status", "wins")
+    page.clock.install()
+    click(page, "E4")
+    says(page, "#error", "The game is over")
+    page.evaluate("getSelection().collapse(document.getElementById('error-text'))")
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#error")).to_be_hidden()
+    click(page, "E4")
+    says(page, "#error", "The game is over")
+    page.click("#undo")
+    says(page, "#status", "Your move")
+    assert page.locator("#error").is_hidden()
+
+
+@pytest.mark.parametrize("page", [(390, 664)], indirect=True)
+def test_on_touch_marking_a_group_takes_two_taps(page):
+    if is_firefox(page):
+        pytest.skip("Playwright cannot tap there")
+    start(page, level=10)
+    resume(page, WALLED.play("C3", "G7", "C7", "G3"))
+    page.click("#pass")
+    says(page, "#status", "Tap a group twice")
+    page.touchscreen.tap(*point_at(page, "A9"))
+    says(page, "#status", "Tap A9 again to mark its group dead")
+    page.touchscreen.tap(*point_at(page, "A9"))
+    has(page, f"{STONES}.dead", 2)
+    is_whole = "all => all.every(each => each.scrollWidth <= each.clientWidth)"
+    assert page.locator("#play-players :is(span, small)").evaluate_all(is_whole)
 
 
 @pytest.mark.parametrize("page", [(390, 664), (750, 342)], indirect=True, ids=["upright", "side"])

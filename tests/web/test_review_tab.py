@@ -4,9 +4,10 @@ from browsing import click, downloaded, has, paste, says
 from helpers import MADE, ROOT
 from playwright.sync_api import expect
 from scripted_judge import FLAWED, WALLED, prize_judge
+from sgfmill import sgf_grammar
 
 from goformer import GameTree, review_game
-from goformer.web import review_html
+from goformer.web import review_html, roster
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 LESSON = ROOT / "tests/records/reports/review.sgf"
@@ -69,8 +70,10 @@ def test_the_records_own_content_and_tried_moves_are_shown_kept_and_saved(page):
     says(page, "#branches", "Tried: White J1")
     expect(page.locator("#error")).to_be_hidden()
     paste(page, FLAWED.to_sgf())
-    says(page, "#question", "not saved")
-    page.click("#decline")
+    says(page, "#where", "of 6")
+    page.click("#library-tab")
+    page.click("#entries li >> nth=1 >> text=Open")
+    says(page, "#terms", "Club night")
     saved = GameTree.from_sgf(downloaded(page, "#save")[1])
     assert saved.game() == GameTree.from_sgf(text).game()
     comments = {node.get("W") or node.get("B"): node.comment for node in saved.nodes()}
@@ -94,6 +97,10 @@ def test_a_collection_with_an_illegal_game_and_a_bad_upload(page, tmp_path):
     assert main["y"] + main["height"] <= error["y"]
     page.reload()
     says(page, "#where", "Move 0 of 20")
+    name, text = downloaded(page, "#save")
+    says(page, "#error", "Saved 3 games, with the review of the one on the board.")
+    assert name == "3-games.sgf" and ["SBKV" in game for game in text.split("\n(;CA")][-1]
+    assert len(sgf_grammar.parse_sgf_collection(text.encode())) == 3
 
 
 def test_other_models_moves_and_the_ising_overlay(page):
@@ -109,7 +116,9 @@ def test_other_models_moves_and_the_ising_overlay(page):
 
 
 def test_the_saved_page_stands_alone(page, tmp_path):
-    games = replace(FLAWED, black=MARKUP), WALLED.play("pass", "pass")
+    varied = GameTree.from_game(replace(FLAWED, black=MARKUP))
+    varied.move_nodes()[0].add_variation("A1")
+    games = varied, WALLED.play("pass", "pass")
     reviews = [review_game(game, judge=prize_judge(), progress=False) for game in games]
     (tmp_path / "both.html").write_text(review_html(*reviews), encoding="utf-8")
     paste(page, FLAWED.to_sgf())
@@ -121,6 +130,94 @@ def test_the_saved_page_stands_alone(page, tmp_path):
         page.click("#next-mistake")
         says(page, "#verdict", "White played E5 and lost 20.0 points")
     says(page, "#review-players", MARKUP)
+    page.click("text=Variation: White A1")
+    says(page, "#verdict", "Lost 20.0 points")
+    page.focus("#game")
+    page.keyboard.press("ArrowRight")
+    page.focus("#game")
+    page.keyboard.press("N")
+    says(page, "#where", "Before move 2")
     page.select_option("#game", "1")
     page.click("#last")
     says(page, "#lead", "Black wins by 2.5")
+
+
+def test_a_count_is_summed_corrected_and_saved(page):
+    paste(
+        page,
+        replace(WALLED.play("pass", "pass"), komi=None, result="W+20.5")
+        .to_sgf()
+        .replace("KM[7.5]", ""),
+    )
+    says(page, "#where", "of 22")
+    says(page, "#progress", "Judged")
+    page.click("#last")
+    says(page, "#rate", "In doubt; recorded as W+20.5")
+    assert page.locator("#bar").evaluate("bar => bar.style.width") not in ("0%", "100%")
+    page.select_option("#rules", "chinese")
+    says(page, "#terms", "Chinese rules · komi")
+    page.fill("#komi", "2")
+    page.press("#komi", "Enter")
+    says(page, "#review-sum", "Stones109Territory3527Komi–2Total4538")
+    click(page, "B5")
+    has(page, "#review-board .dead", 0)
+    says(page, "#lead", "White by 29")
+    paste(page, downloaded(page, "#save")[1])
+    says(page, "#where", "Move 0")
+    says(page, "#progress", "Judged")
+    page.click("#last")
+    says(page, "#lead", "White by 29")
+    expect(page.locator("#comment")).to_be_hidden()
+
+
+def test_a_problem_is_tried_and_solved_and_a_group_is_asked_about(page):
+    paste(page, "(;AB[ap:dp][dq][eq:es]AW[aq:cq][cr][dr][ds]PL[W]C[White to live])")
+    says(page, "#comment", "White to live")
+    says(page, "#lead", "Life and death")
+    expect(page.locator("#welcome")).to_be_hidden()
+    click(page, "A2", 19)
+    says(page, "#verdict", "Better: B1")
+    says(page, "#lead", "The group dies")
+    page.click("text=Back to the problem")
+    page.click("#branches >> text=Solve")
+    says(page, "#verdict", "White plays B1, and White's group at A3 lives")
+    page.click("text=Play out the line")
+    says(page, "#verdict", "No move does better")
+    click(page, "C2", 19)
+    says(page, "#verdict", "White's group at A3 lives, whatever Black plays")
+    has(page, "#review-board .group", 7)
+
+
+def test_a_reason_and_its_punishment_a_handicap_stone_and_a_try_at_the_end(page):
+    paste(page, FLAWED.to_sgf())
+    says(page, "#where", "of 6")
+    says(page, "#progress", "Judged")
+    page.focus("#least")
+    page.keyboard.press("n")
+    says(page, "#verdict .reason", "The judge prefers G7.")
+    page.click("text=Show the punishment")
+    page.click("text=Play out the punishment")
+    says(page, "#where", "Move 2 of 6: White E5")
+    page.click("#last")
+    click(page, "J1")
+    says(page, "#where", "Trying move 7")
+    paste(page, downloaded(page, "#save")[1])
+    says(page, "#where", "Move 0")
+    page.click("#last")
+    says(page, "#where", "Move 6 of 6: White G3")
+    paste(page, "(;SZ[9]HA[2];B[cg];B[gc];W[ee])")
+    says(page, "#where", "Handicap stone: G7")
+    says(page, "#progress", "Judged")
+    expect(page.locator("#verdict")).to_be_empty()
+
+
+def test_one_click_gets_a_stronger_judge(page, tiny_katago, monkeypatch):
+    asked, load = [], roster.load_player
+    monkeypatch.setattr(roster, "load_player", lambda name: asked.append(name) or load(tiny_katago))
+    paste(page, FLAWED.upto(1).to_sgf())
+    says(page, "#where", "of 1")
+    says(page, "#progress", "Judged by prizes")
+    assert not asked
+    page.click("text=Use a stronger judge")
+    says(page, "#progress", "Judged by katago-b10c128")
+    expect(page.locator("#stronger")).to_be_hidden()

@@ -10,12 +10,14 @@ from dataclasses import replace
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 from helpers import MADE, ROOT
-from scripted_judge import FLAWED, WALLED
+from scripted_judge import FLAWED, WALLED, prize_judge
 
-from goformer import Game, GameTree
+from goformer import Game, GameTree, review_game
 from goformer.records import Node
-from goformer.web import jobs
+from goformer.review.judge import Judge
+from goformer.web import create_app, desk, jobs
 
 REPORTS = ROOT / "tests/records/reports"
 
@@ -91,7 +93,7 @@ def test_every_refusal_is_an_error_and_a_broken_upload_logs_none(url, caplog):
 @pytest.mark.parametrize("path", ["reply", "suggest", "record/save"])
 def test_abandoned_work_stops(url, judge, monkeypatch, path):
     started, stopped = threading.Event(), threading.Event()
-    monkeypatch.setattr(judge, "pause", lambda: (started.set(), time.sleep(0.1)))
+    monkeypatch.setattr(judge, "pause", lambda: (started.set(), time.sleep(0.02)))
     monkeypatch.setattr(jobs.Abandoned, "__init__", lambda self: stopped.set())
     body = {"game": {"size": 9}, "player": "prizes", "playouts": 20_000}
     with send(url, path, body | {"sgf": FLAWED.to_sgf(), "depth": 10}):
@@ -197,3 +199,50 @@ def test_the_outline_follows_edits_without_replaying_the_game(url, monkeypatch):
         boards[number] = [changes.get(at, stone) for at, stone in enumerate(boards[node["parent"]])]
         assert (boards[number], node["turn"]) == (game.board().stones.ravel().tolist(), game.turn)
     assert all(not node.children for node in replays)
+
+
+@pytest.mark.parametrize("room", [64, 4])
+def test_a_clubs_reviews_all_finish(room, monkeypatch):
+    monkeypatch.setattr(desk, "MOST_REVIEWS", room)
+    games, judge, shared = (
+        [FLAWED.under(komi=n) for n in range(30)],
+        Judge(prize_judge()),
+        desk.Desk(),
+    )
+    for _ in range(500):  # each request has time for one step
+        games = [game for game in games if not shared.review(game, None, "prizes", judge, 0)[1]]
+        assert len(shared._reviews) <= room
+    assert not games
+
+
+def test_a_dead_stone_beside_neutral_points_survives_saving(url):
+    game = replace(WALLED.upto(16).play("A9", "B5", "pass", "pass"), rules="japanese")
+    body = {"game": game.to_dict(), "dead": ["B5"]}
+    result, sgf = (
+        post(url, to, **body).json()[key] for to, key in (("count", "result"), ("sgf", "sgf"))
+    )
+    ending = review_game(GameTree.from_sgf(sgf), judge=prize_judge()).positions[-1].ending
+    assert (ending.dead, ending.result) == (("B5",), result) and result != game.count().result
+
+
+@pytest.mark.parametrize("kind", ["network", "engine"])
+def test_a_katago_network_or_an_outside_engine_is_the_judge(kind, tiny_katago, gnugo):
+    app = create_app(judge=str(tiny_katago) if kind == "network" else gnugo)
+    game = WALLED.upto(2).play("pass", "pass")
+    with TestClient(app, base_url="http://127.0.0.1") as client:
+
+        def ask(path, **body):
+            return client.post(f"/api/{path}", json=body).raise_for_status().json()
+
+        while not (found := ask("record/review", sgf=game.to_sgf()))["done"]:
+            pass
+        assert (
+            found["positions"][-1]["ending"]["result"]
+            == ask("count", game=game.to_dict())["result"]
+        )
+        assert (
+            ask(
+                "record/solve", sgf="(;SZ[9]AB[af:df][dg][eg:ei]AW[ag:cg][ch][dh][di]PL[W])", node=0
+            )["move"]
+            == "B1"
+        )

@@ -24,11 +24,12 @@ export class BoardView {
   #cursor = null;
   #view = null;
   #canPlay = false;
-  #touched = null; // the point that one more tap plays
+  #canMark = false; // whether choosing a stone does something
+  #touched = null; // the point that one more tap chooses
   #isTouch = false;
   #hasKeyboardFocus = false;
 
-  // `onTouched` is told of a stone that waits for its second tap.
+  // `onTouched` is told of a point that waits for its second tap.
   constructor(container, onPoint, onTouched = () => {}) {
     const [black, white] = [`${container.id}-black`, `${container.id}-white`];
     const label = "Go board. The arrow keys choose a point, and Enter plays it.";
@@ -51,8 +52,8 @@ export class BoardView {
     });
     this.#svg.addEventListener("click", (event) => {
       const point = this.#pointAt(event);
-      const isFree = point !== null && this.#canPlay && !this.#view.stones[point];
-      this.#touched = this.#isTouch && isFree && point !== this.#touched ? point : null;
+      const isLive = point !== null && (this.#view.stones[point] ? this.#canMark : this.#canPlay);
+      this.#touched = this.#isTouch && isLive && point !== this.#touched ? point : null;
       if (this.#isTouch) this.#moveCursor(this.#touched);
       onTouched(this.#view?.vertices[this.#touched] ?? null);
       if (this.#touched === null) choose(point);
@@ -77,17 +78,19 @@ export class BoardView {
     const isNew = String(view.stones) !== String(this.#view?.stones) || view.turn !== this.#view.turn;
     if (view.size !== this.#view?.size || (isNew && this.#touched !== null)) this.#cursor = this.#touched = null;
     this.#view = view;
-    this.#canPlay = layers.canPlay ?? true;
+    [this.#canPlay, this.#canMark] = [layers.canPlay ?? true, layers.canMark ?? false];
+    const { group = [], lineTurn = view.turn, isBetter = true } = layers;
     const written = new Set([...line, ...Object.keys(marks), ...Object.keys(labels)]);
     const parts = [
       ...this.#emptyBoard(),
       ...view.vertices.map((vertex, point) => this.#stone(point, dead.includes(vertex))),
       ...(ownership ?? []).map((owner, point) => this.#owner(point, owner)),
-      !written.has(view.last?.[1]) && this.#last(layers.lastBand),
+      !written.has(view.last?.[1]) && !group.includes(view.last?.[1]) && this.#last(layers.lastBand),
+      ...group.map((vertex) => !written.has(vertex) && this.#mark(vertex, shape("path", { d: MARKS.triangle }), "group")),
       ...advice.map((choice, rank) => !written.has(choice.move) && this.#advice(choice, rank)),
       ...Object.entries(marks).map(([vertex, mark]) => this.#mark(vertex, shape("path", { d: MARKS[mark] }))),
       ...Object.entries(labels).map(([vertex, text]) => this.#mark(vertex, this.#label(text))),
-      ...line.map((vertex, step) => line.indexOf(vertex) === step && this.#lineStone(vertex, step)),
+      ...line.map((vertex, step) => line.indexOf(vertex) === step && this.#lineStone(vertex, step, lineTurn, isBetter)),
       ...rings.map((ring) => this.#ring(ring, written.has(ring.vertex))),
     ];
     this.#drawing.replaceChildren(...parts.flat().filter(Boolean));
@@ -135,16 +138,16 @@ export class BoardView {
     return shape("text", { "font-size": short.length > 2 ? 0.34 : 0.56 }, short.join(""));
   }
 
-  #mark(vertex, sign) {
+  #mark(vertex, sign, kind = "") {
     const stone = this.#view.stones[this.#view.vertices.indexOf(vertex)];
     const backing = stone ? [] : [shape("circle", { r: 0.38 })];
-    return this.#on(vertex, `mark ${stone ? sideOf(stone) : ""}`, ...backing, sign);
+    return this.#on(vertex, `mark ${kind} ${stone ? sideOf(stone) : ""}`, ...backing, sign);
   }
 
-  #lineStone(vertex, step) {
-    const side = (this.#view.turn === "B") === (step % 2 === 0) ? "B" : "W";
+  #lineStone(vertex, step, turn, isBetter) {
+    const side = (turn === "B") === (step % 2 === 0) ? "B" : "W";
     const parts = [shape("circle", { r: 0.45 }), shape("text", {}, `${step + 1}`)];
-    return this.#on(vertex, `line ${side} ${step ? "" : "better"}`, ...parts);
+    return this.#on(vertex, `line ${side} ${step ? "" : isBetter ? "better" : "worse"}`, ...parts);
   }
 
   // The move that was played next: a dashed ring, or with `lost` a disc in its band's colour.

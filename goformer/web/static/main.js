@@ -1,26 +1,29 @@
+import { showLibrary, startLibrary } from "./library.js";
 import { $ } from "./page.js";
 import { startPlay } from "./play.js";
 import { startReview } from "./review.js";
 import { attempt, notify, persistently, saved } from "./session.js";
 
+const TABS = ["play", "review", "library"];
+
 function showTab() {
-  const current = location.hash === "#review" ? "review" : "play";
-  for (const tab of ["play", "review"]) {
+  const current = TABS.find((tab) => location.hash === `#${tab}`) ?? TABS[0];
+  for (const tab of TABS) {
     $(tab).hidden = tab !== current;
     $(`${tab}-tab`).setAttribute("aria-current", tab === current ? "page" : "false");
   }
   $("files").hidden = current !== "review";
-  notify();
+  if (current === "library") showLibrary();
 }
 
 addEventListener("hashchange", showTab);
+for (const tab of TABS) $(`${tab}-tab`).onclick = () => notify();
 showTab();
 attempt(async () => {
   const [players, settings] = await Promise.all([persistently("players"), persistently("settings")]);
-  saved.write("command", settings.command);
+  saved.write({ command: settings.command });
   const review = startReview(players, settings);
-  startPlay(players, settings, async (sgf, name) => {
-    if (await review.open(new Blob([sgf]), name)) location.hash = "review";
-  });
+  startPlay(players, settings, review.open);
+  startLibrary(review.reopen);
   document.body.classList.add("ready");
 });

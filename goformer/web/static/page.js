@@ -55,12 +55,27 @@ export function setOptions(select, options, wanted = select.length ? select.valu
 export function showPlayers(container, game, captures, turn) {
   const rows = ["B", "W"].map((side) => {
     const key = SIDE_NAMES[side].toLowerCase();
-    const name = [game[key] ?? SIDE_NAMES[side], game[`${key}_rank`]].join(" ").trim();
-    const parts = [element("span", name, { title: name }), element("small", `${captures[side]} captured`)];
+    const [, player, level] = (game[key] ?? SIDE_NAMES[side]).match(/^(.*?)(?:, (level \d+))?$/s);
+    const name = [player, game[`${key}_rank`]].join(" ").trim();
+    const details = [level, `${captures[side]} captured`].filter(Boolean).join(" · ");
+    const parts = [element("span", name, { title: name }), element("small", details)];
     return element("div", parts, { className: `player ${side} ${turn === side ? "to-move" : ""}` });
   });
   container.replaceChildren(...rows);
 }
+
+const SUM_NAMES = { handicap: "For the handicap", tax: "Group tax", button: "First pass" };
+
+// The rows of a count: each part of each side's points, and the totals.
+export function sumRows(sums) {
+  const row = (title, cell, className = "") =>
+    element("tr", [element("th", title), ...["B", "W"].map((side) => element("td", cell(side)))], { className });
+  const total = (side) => Object.values(sums[side]).reduce((sum, points) => sum + points, 0);
+  const part = (name) => row(SUM_NAMES[name] ?? capitalised(name), (side) => sums[side][name] || "–");
+  return [row("", (side) => SIDE_NAMES[side], "head"), ...Object.keys(sums.W).map(part), row("Total", total, "head total")];
+}
+
+export const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
 
 export function describeResult(result) {
   if (result === "0") return "The game is a draw";

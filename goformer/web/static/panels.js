@@ -6,13 +6,34 @@ export const bandClass = (band) => (band ? `band-${band.replace(" ", "-")}` : ""
 export const nameOf = ([side, vertex]) => `${SIDE_NAMES[side]} ${vertex === "pass" ? "passes" : vertex}`;
 export const badge = (band) => element("span", capitalised(band), { className: `badge ${bandClass(band)}` });
 
+const STATUSES = { alive: "The group lives", dead: "The group dies", ko: "It is a ko", seki: "It is a seki", unknown: "Not read out" };
+
+// What the board shows on the position before a mistake: the better line, or the punishment.
+export function mistakeLayers({ played, band, points_lost, line, stones, punishment }, isPunished) {
+  if (isPunished) return { line: [played, ...punishment], isBetter: false, group: stones };
+  return { line, group: stones, rings: [{ vertex: played, band: bandClass(band), lost: points_lost }] };
+}
+
+export function aboutMistake({ color, played, points_lost, band, line, checked, explanation, punishment }, isPunished) {
+  const lost = `${checked ? "" : "about "}${points_lost.toFixed(1)} points`;
+  const follows = line.length > 1 && `, then ${line.slice(1).join(" ")}`;
+  const better = ["Better: ", element("b", line[0], { className: "better" }), follows];
+  return [
+    element("p", [badge(band), ` ${SIDE_NAMES[color]} played `, element("b", played), ` and lost ${lost}.`]),
+    element("p", isPunished ? `Punishment: ${punishment.join(" ")}` : better),
+    element("p", explanation, { className: "reason" }),
+  ];
+}
+
 // `absence` says why there are no figures, and `recorded` is the record's result, at its end.
 export function showScore(figures, absence, recorded) {
   let [lead, rate] = [absence, ""];
-  if (figures?.ending) {
-    const { result } = figures.ending;
+  if (figures?.status) {
+    [lead, rate] = [STATUSES[figures.status], "with best play"];
+  } else if (figures?.ending) {
+    const { result, is_doubtful } = figures.ending;
     [lead, rate] = [describeResult(result), "Counted"];
-    if (recorded && recorded !== result) [lead, rate] = [lead.replace(" wins", ""), `Counted; recorded as ${recorded}`];
+    if (recorded && recorded !== result) [lead, rate] = [lead.replace(" wins", ""), `${is_doubtful ? "In doubt" : "Counted"}; recorded as ${recorded}`];
   } else if (figures) {
     const { black_lead: points, black_win_rate: chance } = figures;
     const [leader, share] = points > 0 ? ["Black", chance] : ["White", 1 - chance];
@@ -27,9 +48,10 @@ export function showScore(figures, absence, recorded) {
   $("bar").style.width = percent(figures?.black_win_rate ?? 0.5);
 }
 
-export function describeCount({ black_points, white_points, rules, dead }) {
+export function describeCount({ rules, dead, is_doubtful, doubtful }) {
   const stones = `${dead.length || "no"} dead stone${dead.length === 1 ? "" : "s"}`;
-  return `By ${nameRules(rules)}: Black ${black_points}, White ${white_points} with komi; ${stones}.`;
+  const doubt = doubtful.length ? " The marked stones are in doubt." : " It does not fit the recorded result.";
+  return `Counted by ${nameRules(rules)}, with ${stones}.${is_doubtful ? doubt : ""}`;
 }
 
 export function showMistakes(mistakes, current, isDone, onChoose) {

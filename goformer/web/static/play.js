@@ -1,8 +1,9 @@
 // The Play tab: a game against one of the server's players.
 
 import { BoardView } from "./board.js";
-import { $, allow, describeResult, describeTerms, isAllowed, showPlayers } from "./page.js";
-import { api, attempt, confirmed, download, latest, notify, saved } from "./session.js";
+import { keep, newId } from "./library.js";
+import { $, allow, describeResult, describeTerms, isAllowed, isTouchScreen, showPlayers, sumRows } from "./page.js";
+import { api, attempt, confirmed, download, latest, notify, perform, saved } from "./session.js";
 import { startSetup } from "./setup.js";
 
 const HINT_LEVEL = 9;
@@ -19,7 +20,7 @@ export function startPlay(players, server, onReview) {
     render();
   };
   const board = new BoardView($("play-board"), (vertex) => act(() => choosePoint(vertex)), showTouched);
-  let table = saved.read("play"); // { settings, view, count }
+  let table = saved.read("play"); // { id, settings, view, count, isKept }
   let [isWaiting, touched, hint, actions] = [false, null, null, Promise.resolve()];
   const newQuestion = latest(); // for the opponent's move, the count or a hint
 
@@ -30,16 +31,17 @@ export function startPlay(players, server, onReview) {
   const hasResigned = () => table.view.game.result === `${table.settings.color === "B" ? "W" : "B"}+R`;
   const ask = (path, details, signal) => api(path, { game: table.view.game, ...details }, signal);
   // The person's actions run one after another, each on the game that the last one left.
-  const act = (action) => (actions = actions.then(() => attempt(action)));
+  const act = (action) => (actions = actions.then(() => perform(action)));
 
   function show(changes) {
-    table = { ...table, count: null, ...changes };
-    saved.write("play", table);
+    table = { ...table, count: null, isKept: false, ...changes };
+    saved.write({ play: table });
     const signal = newQuestion();
     const needsCount = isCounting() && !table.count;
     isWaiting = needsCount || (!isMyTurn() && !isCounting() && !isOver());
     hint = touched = null;
     render();
+    if (isOver() && !table.isKept) attempt(keepGame);
     if (!isWaiting) return;
     attempt(async () => {
       const { player, level, playouts } = table.settings;
@@ -57,7 +59,6 @@ export function startPlay(players, server, onReview) {
     newQuestion();
     try {
       show({ view: await ask(path, details) });
-      notify();
     } catch (error) {
       show(table);
       throw error;
@@ -69,8 +70,8 @@ export function startPlay(players, server, onReview) {
     const last = view.game.moves.at(-1)?.[1];
     if (isOver()) return `${describeResult(view.game.result)}.`;
     if (count) {
-      const points = count.points ? `Black ${count.points.B}, White ${count.points.W}: ` : "";
-      return `${points}${describeResult(count.result)}. Click a group to mark it dead or alive.`;
+      if (touched) return `Tap ${touched} again to mark its group ${count.dead.includes(touched) ? "alive" : "dead"}.`;
+      return `${describeResult(count.result)}. ${isTouchScreen() ? "Tap a group twice" : "Click a group"} to mark it dead or alive.`;
     }
     if (!isMyTurn() && !isWaiting) return "There was no answer.";
     if (!isMyTurn()) return isCounting() ? "Counting…" : `${settings.player} is thinking…`;
@@ -84,12 +85,13 @@ export function startPlay(players, server, onReview) {
     if (!table) return;
     const { view, count } = table;
     const last = view.game.moves.at(-1);
-    const layers = { ...count, advice: hint?.move ? [hint] : [], canPlay: isMyTurn() };
+    const layers = { ...count, advice: hint?.move ? [hint] : [], canPlay: isMyTurn(), canMark: isCounting() };
     board.draw({ ...view, size: view.game.size, last }, layers);
     showPlayers($("play-players"), view.game, view.captures, isOver() || isCounting() ? null : view.turn);
     $("status").textContent = status();
     $("status").classList.toggle("thinking", isWaiting || Boolean(hint && !hint.move));
     $("status").classList.toggle("passed", isMyTurn() && last?.[1] === "pass");
+    $("play-sum").replaceChildren(...(count?.sums ? sumRows(count.sums) : []));
     $("play-terms").textContent = describeTerms(view.game, view.game.date);
     const focused = $("next-step").contains(document.activeElement) && document.activeElement;
     $("accept").hidden = !count || isOver();
@@ -136,13 +138,13 @@ export function startPlay(players, server, onReview) {
 
   async function newGame() {
     const question = "Start a new game? This one will be lost, unless you have saved its SGF.";
-    if (table && hasMoved() && !(await confirmed(question, "Start a new game"))) return;
+    if (table && hasMoved() && !table.isKept && !(await confirmed(question, "Start a new game"))) return;
     const settings = readSetup();
     const { player, color, level, ...terms } = settings;
     const { shared_name } = players.find(({ name }) => name === player);
     const name = level ? `${shared_name}, level ${level}` : shared_name;
     const [black, white] = color === "B" ? ["You", name] : [name, "You"];
-    show({ settings, view: await api("new", { ...terms, black, white, date: today() }) });
+    show({ id: newId(), settings, view: await api("new", { ...terms, black, white, date: today() }) });
     $("play").scrollTo(0, 0);
   }
 
@@ -154,7 +156,15 @@ export function startPlay(players, server, onReview) {
 
   async function review() {
     const { sgf, name } = await record();
-    await onReview(sgf, name);
+    await onReview(new Blob([sgf]), name);
+  }
+
+  async function keepGame() {
+    const { id = newId(), view } = table;
+    const { games } = await api("open", new Blob([(await record()).sgf]));
+    if (!keep({ id, games }) || table.view !== view) return;
+    table = { ...table, id, isKept: true };
+    saved.write({ play: table });
   }
 
   const buttons = {

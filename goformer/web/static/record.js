@@ -9,7 +9,7 @@ export class RecordTree {
     for (const node of this.nodes) {
       node.parent = this.nodes[node.parent] ?? null;
       node.parent?.children.push(node);
-      if (node.position !== undefined) this.#before[node.position] = node;
+      if (node.position !== undefined) this.#before[node.position] ??= node;
     }
     this.moves = outline.game.moves.length;
   }
@@ -25,9 +25,11 @@ export class RecordTree {
     return node;
   }
 
-  // Stepping stays on the main line, even where a tried move follows its end.
+  // Stepping stays on the main line, even where a tried move follows its end. A saved record has an
+  // empty node there, to keep such a move out of the game.
   next(node) {
-    return node.children.find((child) => (node.main ? child.main : child.changes));
+    const isFiller = ({ move, comment, changes, children }) => !move && !comment && !changes?.length && !children.some(({ main }) => main);
+    return node.children.find((child) => (node.main ? child.main && !isFiller(child) : child.changes));
   }
 
   // What `BoardView` draws.

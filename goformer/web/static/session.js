@@ -3,15 +3,18 @@
 import { $, element } from "./page.js";
 
 const NOTICE_MILLISECONDS = 8000;
-let noticeTimer = null;
+const FULL = "The browser's storage is full, so this is not kept. Save it as SGF, or remove some games.";
+let [noticeTimer, notices] = [null, 0];
 
-export function notify(message = "") {
+export function notify(message = "", isError = true) {
+  notices++;
   $("error-text").textContent = message;
   $("error").hidden = !message;
+  $("error").classList.toggle("news", !isError);
   clearTimeout(noticeTimer);
   // A notice that is being selected, such as a command to copy, stays.
-  const pass = () => ($("error").contains(getSelection().anchorNode) ? notify(message) : notify());
-  if (message) noticeTimer = setTimeout(pass, NOTICE_MILLISECONDS);
+  const isSelected = () => !getSelection().isCollapsed && $("error").contains(getSelection().anchorNode);
+  if (message) noticeTimer = setTimeout(() => (isSelected() ? notify(message, isError) : notify()), NOTICE_MILLISECONDS);
 }
 $("close-error").onclick = () => notify();
 
@@ -24,20 +27,43 @@ export async function attempt(action) {
   }
 }
 
+// `attempt`, for what the person asked for: its success clears the notice before it.
+export function perform(action) {
+  const before = notices;
+  return attempt(async () => {
+    await action();
+    if (notices === before) notify();
+  });
+}
+
+// Whether there was room for it.
+export function store(storage, key, text) {
+  try {
+    storage().setItem(key, text);
+    return true;
+  } catch (error) {
+    notify(error.name === "QuotaExceededError" ? FULL : "The browser stores nothing. Save your games as SGF.");
+    return false;
+  }
+}
+
 // Each browser tab has its own games. A new tab starts with those that were changed last.
 export const saved = {
   read(key) {
     try {
-      return JSON.parse(sessionStorage.getItem(key) ?? localStorage.getItem(key));
+      const text = sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? "null";
+      store(() => sessionStorage, key, text); // from now on, other tabs do not change this one
+      return JSON.parse(text);
     } catch {
       return null;
     }
   },
-  write(key, value) {
-    try {
-      for (const store of [sessionStorage, localStorage]) store.setItem(key, JSON.stringify(value));
-    } catch {
-      notify("The browser will not store this, so a reload may lose it. Save the SGF to keep it.");
+  // The `values` belong together, so a new tab gets them all. Writing the same again is no change.
+  write(values) {
+    const texts = Object.entries(values).map(([key, value]) => [key, JSON.stringify(value)]);
+    if (texts.every(([key, text]) => JSON.stringify(saved.read(key)) === text)) return;
+    for (const storage of [() => sessionStorage, () => localStorage]) {
+      for (const [key, text] of texts) if (!store(storage, key, text)) break;
     }
   },
 };

@@ -1,4 +1,4 @@
-// The form for a new game. What was typed or chosen in it stays until it is changed by hand.
+// The form for a new game. What was chosen in it stays, and a typed komi stays with its handicap.
 
 import { $, RULE_NAMES, setOptions } from "./page.js";
 import { saved } from "./session.js";
@@ -24,12 +24,18 @@ export function startSetup(players, server) {
     setOptions(fields.size, (player.size ? [player.size] : SIZES).map((n) => [n, `${n}×${n}`]), chosen.size ?? 19);
     for (const name of ["color", "handicap", "rules"]) if (name in chosen) fields[name].value = chosen[name];
     const komi = fields.handicap.value === "0" ? (KOMIS[fields.rules.value] ?? USUAL_KOMI) : HANDICAP_KOMI;
-    fields.komi.value = chosen.komi || komi;
+    const isTyped = chosen.komi && [null, fields.handicap.value].includes(chosen.komiHandicap);
+    fields.komi.value = isTyped ? chosen.komi : komi;
+    const rank = player.ranks?.[fields.level.value - 1];
+    const only = player.size && `It plays only on ${player.size}×${player.size}.`;
+    const strength = rank && `Level ${fields.level.value} is very roughly ${rank} on 19×19.`;
+    $("opponent").textContent = [player.about, only, strength].filter(Boolean).join(" ");
   }
 
   $("new-game").oninput = ({ target }) => {
     chosen[target.name] = target.value;
-    saved.write("setup", chosen);
+    if (target === fields.komi) chosen.komiHandicap = null; // until a game is started with it
+    saved.write({ setup: chosen });
     if (target !== fields.komi) fit();
   };
   setOptions(fields.handicap, HANDICAPS.map((n) => [n, n ? `${n} stones` : "None"]));
@@ -37,6 +43,8 @@ export function startSetup(players, server) {
   fit();
 
   return () => {
+    if (chosen.komiHandicap === null) chosen.komiHandicap = fields.handicap.value;
+    saved.write({ setup: chosen });
     const [size, handicap, komi, level] = ["size", "handicap", "komi", "level"].map((name) => Number(fields[name].value));
     const [player, color, rules] = ["player", "color", "rules"].map((name) => fields[name].value);
     return { player, color, rules, size, handicap, komi, level: level || null };

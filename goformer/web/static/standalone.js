@@ -4,7 +4,7 @@ import { $, setOptions } from "./page.js";
 import { RecordTree } from "./record.js";
 import { Viewer } from "./viewer.js";
 
-const games = JSON.parse($("reviews").textContent);
+const games = JSON.parse($("data").textContent);
 const viewer = new Viewer();
 
 function showGame() {

@@ -2,8 +2,8 @@
 
 import { BoardView } from "./board.js";
 import { drawGraph } from "./graph.js";
-import { $, SIDE_NAMES, allow, button, describeResult, describeTerms, element, refill, showPlayers } from "./page.js";
-import { badge, bandClass, describeCount, nameOf, showMistakes, showScore, showSummary } from "./panels.js";
+import { $, SIDE_NAMES, allow, button, describeResult, describeTerms, element, isTouchScreen, refill, showPlayers, sumRows } from "./page.js";
+import { aboutMistake, badge, bandClass, describeCount, mistakeLayers, nameOf, showMistakes, showScore, showSummary } from "./panels.js";
 
 export const NO_FINDINGS = { positions: [], mistakes: [], summary: [], bands: {}, done: false };
 const LEAST_ADVICE = 0.03;
@@ -16,11 +16,13 @@ export class Viewer {
   overlays = {}; // other models' { advice, ownership } for this node
   failure = null; // why no more figures will come
   studied = null; // the number of the mistake that is shown, on the position before it
+  solution = null; // what was read of a group at this node, or {} while it is being read
+  #isPunished = false; // whether the studied mistake shows its punishment
   #board;
   #hooks;
   #touched = null;
 
-  // `hooks` may have onMoved(), onTry(vertices) and onRemove(node).
+  // `hooks` may have onMoved(), onTry(vertices), onRemove(node), onSolve(vertex) and onMark(vertex).
   constructor(hooks = {}) {
     this.#hooks = hooks;
     const showTouched = (vertex) => {
@@ -39,11 +41,12 @@ export class Viewer {
     for (const [id, step] of Object.entries(steps)) $(id).onclick = () => this.record && step();
     document.addEventListener("keydown", (event) => {
       const isTaken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
-      if ($("review").hidden || isTaken || event.target.closest("input, select, textarea, code, dialog")) return;
+      if ($("review").hidden || isTaken || event.target.closest("input[type=number], textarea, code, dialog")) return;
       const keys = { PageUp: "back", PageDown: "forward", ArrowLeft: "back", ArrowRight: "forward" };
-      const id = { ...keys, Home: "first", End: "last", p: "previous-mistake", n: "next-mistake" }[event.key];
-      if (!id) return;
+      const id = { ...keys, Home: "first", End: "last", p: "previous-mistake", n: "next-mistake" }[event.key.replace(/^.$/, (key) => key.toLowerCase())];
+      if (!id || (event.target.matches("input") && event.key.length > 1)) return;
       event.preventDefault();
+      if (event.target.matches("select")) event.target.blur(); // Firefox would change it all the same
       $(id).click();
     });
     $("move").oninput = () => this.goTo(this.record.after(Number($("move").value)));
@@ -53,7 +56,7 @@ export class Viewer {
   goTo(node, studied = null) {
     if (!node?.changes) return;
     if (node !== this.node) [this.overlays, this.#touched] = [{}, null];
-    [this.node, this.studied] = [node, studied];
+    [this.node, this.studied, this.solution, this.#isPunished] = [node, studied, null, false];
     this.render();
     this.#hooks.onMoved?.();
   }
@@ -71,9 +74,12 @@ export class Viewer {
     const isOver = Boolean(figures?.ending) || (this.#isAtEnd() && Boolean(record.game.result));
     this.#drawBoard(figures, mistake, verdict, isOver);
     showPlayers($("review-players"), record.game, node.captures, isOver ? null : node.turn);
-    showScore(figures, this.#hooks.onTry && !this.failure ? "Judging…" : "Not judged", this.#isAtEnd() && record.game.result);
+    const isPosed = record.is_problem && !node.number && !this.solution?.status; // its status would give it away
+    const absence = isPosed ? "Life and death" : this.#hooks.onTry && !this.failure ? "Judging…" : "Not judged";
+    showScore(isPosed ? null : figures, absence, this.#isAtEnd() && record.game.result);
     $("where").textContent = this.#where(mistake);
-    refill($("verdict"), mistake ? this.#aboutMistake(mistake) : this.#aboutMove(figures, verdict));
+    refill($("verdict"), this.#aboutGroup() ?? (mistake ? aboutMistake(mistake, this.#isPunished) : this.#aboutMove(figures, verdict)));
+    $("review-sum").replaceChildren(...(figures?.ending ? sumRows(figures.ending.sums) : []));
     refill($("branches"), this.#branches(mistake));
     $("comment").textContent = node.comment;
     const terms = describeTerms(record.terms, record.game.date, record.named_rules);
@@ -87,7 +93,8 @@ export class Viewer {
     $("progress").textContent = this.#progress();
     showMistakes(this.#listed(), mistake?.move, findings.done, (chosen) => this.#study(chosen));
     showSummary(findings);
-    $("review").classList.toggle("blank", !record.moves);
+    $("review").classList.toggle("blank", !record.moves || record.is_problem);
+    $("review").classList.toggle("empty", record.recorded === 1 && !record.nodes[0].changes.length && !record.nodes[0].comment);
     allow("first", node !== record.after(0));
     allow("back", node.parent);
     allow("forward", record.next(node));
@@ -100,21 +107,23 @@ export class Viewer {
     const { node, record, overlays } = this;
     const next = record.next(node)?.move;
     const nextBand = node.main && this.findings.mistakes.find(({ move }) => move === node.number + 1)?.band;
-    const ring = mistake
-      ? { vertex: mistake.played, band: bandClass(mistake.band), lost: mistake.points_lost }
-      : next && { vertex: next[1], band: bandClass(nextBand) };
+    const ring = next && !record.is_problem && { vertex: next[1], band: bandClass(nextBand) };
+    const { solution } = this;
+    const read = solution?.status && { line: solution.is_settled ? [] : solution.line, group: solution.group, rings: [] };
     const choices = figures?.choices.filter(({ probability }, rank) => !rank || probability >= LEAST_ADVICE);
     const isJudges = $("territory").value === "judge" || (!$("territory").value && figures?.ending);
     this.#board.draw(record.view(node), {
       ownership: isJudges ? figures?.ownership?.map((tenths) => tenths / 10) : overlays.ownership,
       dead: figures?.ending?.dead,
-      advice: isOver || mistake ? [] : $("adviser").value === "judge" ? choices : overlays.advice,
-      line: mistake?.line,
+      advice: isOver || mistake || read || record.is_problem ? [] : $("adviser").value === "judge" ? choices : overlays.advice,
+      group: figures?.ending?.doubtful ?? verdict?.mistake?.stones,
       rings: ring ? [ring] : [],
       lastBand: mistake ? "" : bandClass(verdict?.band),
       marks: node.marks,
       labels: node.labels,
       canPlay: Boolean(this.#hooks.onTry),
+      canMark: Boolean(this.#hooks.onSolve),
+      ...(read || (mistake && mistakeLayers(mistake, this.#isPunished))),
     });
   }
 
@@ -145,16 +154,23 @@ export class Viewer {
     const known = this.node.children.find(({ move }) => move?.[1] === vertex);
     if (known) this.goTo(known);
     else if (!stones[vertices.indexOf(vertex)]) this.#hooks.onTry?.([vertex]);
+    else if (this.#isCounted()) this.#hooks.onMark?.(vertex);
+    else this.#hooks.onSolve?.(vertex);
+  }
+
+  #isCounted() {
+    return this.#isAtEnd() && Boolean(this.figuresOf(this.node)?.ending);
   }
 
   // What the move that led here cost, once the positions on both sides of it are judged.
   #verdict() {
     const { node, findings } = this;
     const [before, after] = [node.parent, node].map((each) => each && this.figuresOf(each));
-    if (!node.move || !before || !after) return null;
+    if (!node.move || !before || !after || node.number === node.parent.number) return null;
+    if ([before.status, after.status].includes("unknown")) return null;
     const [better] = before.best_line;
     if (node.main) {
-      const mistake = findings.mistakes.find(({ move }) => move === node.number);
+      const mistake = findings.mistakes.find(({ moves }) => moves.includes(node.number));
       return { better, mistake, band: mistake?.band, lost: mistake?.points_lost };
     }
     const fall = (node.move[0] === "B" ? 1 : -1) * (before.black_lead - after.black_lead);
@@ -164,21 +180,21 @@ export class Viewer {
 
   #where(mistake) {
     const { node, record } = this;
-    if (this.#touched) return `Tap ${this.#touched} again to try it`;
+    if (this.#touched) {
+      const isStone = record.view(node).stones[record.vertices.indexOf(this.#touched)];
+      return `Tap ${this.#touched} again to ${!isStone ? "try it" : this.#isCounted() ? "mark it" : "ask if it lives"}`;
+    }
     if (mistake) return `Before move ${mistake.move}: ${SIDE_NAMES[mistake.color]} to play`;
     const last = node.move ? `: ${nameOf(node.move)}` : "";
     if (!node.main) return `${node.isTried ? "Trying" : "Variation,"} move ${node.number}${last}`;
-    if (!record.moves) return `${SIDE_NAMES[node.turn]} to play`;
+    if (node.move && !node.number) return `Handicap stone: ${node.move[1]}`;
+    if (!record.moves || (record.is_problem && !node.number)) return `${SIDE_NAMES[node.turn]} to play`;
     return `Move ${node.number} of ${record.moves}${last}`;
   }
 
-  #aboutMistake({ color, played, points_lost, band, line, checked }) {
-    const lost = `${checked ? "" : "about "}${points_lost.toFixed(1)} points`;
-    const follows = line.length > 1 && `, then ${line.slice(1).join(" ")}`;
-    return [
-      element("p", [badge(band), ` ${SIDE_NAMES[color]} played `, element("b", played), ` and lost ${lost}.`]),
-      element("p", ["Better: ", element("b", line[0], { className: "better" }), follows]),
-    ];
+  #aboutGroup() {
+    if (!this.solution) return null;
+    return (this.solution.sentences ?? ["Reading…"]).map((sentence) => element("p", sentence));
   }
 
   #aboutMove(figures, verdict) {
@@ -186,12 +202,17 @@ export class Viewer {
     const { result } = this.record.game;
     if (verdict?.band) {
       lines.push([badge(verdict.band), ` Lost ${verdict.lost.toFixed(1)} points. Better: `, element("b", verdict.better)]);
+      if (verdict.mistake) lines.push(verdict.mistake.explanation);
+    } else if (verdict && figures.status) {
+      lines.push("No move does better.");
     } else if (verdict && !figures.ending) {
       const isBest = verdict.better === this.node.move[1];
       lines.push(isBest ? "The judge's first choice." : `A sound move. The judge's choice was ${verdict.better}.`);
     }
     const { assumed } = this.record.terms;
     if (figures?.ending) lines.push(describeCount(figures.ending));
+    const choose = isTouchScreen() ? "Tap a group twice" : "Click a group";
+    if (this.#isCounted() && this.#hooks.onMark) lines.push(`${choose} to mark it dead or alive.`);
     if (figures?.ending && assumed.length) lines.push(`The record does not give the ${assumed.join(" or the ")}, so this is the likeliest count.`);
     if (this.#isAtEnd() && result) lines.push(`The record says: ${describeResult(result)}.`);
     for (const { error } of this.node.children) if (error) lines.push(`A variation cannot be played: ${error}.`);
@@ -200,17 +221,25 @@ export class Viewer {
 
   #branches(mistake) {
     const { node, record } = this;
-    const { onTry, onRemove } = this.#hooks;
+    const { onTry, onRemove, onSolve } = this.#hooks;
     const blamed = !mistake && this.#verdict()?.mistake;
     const others = node.children.filter((child) => child.changes && child !== record.next(node));
     const variation = (child) => {
       const title = `${child.isTried ? "Tried" : "Variation"}: ${child.move ? nameOf(child.move) : "no move"}`;
       return button(title, `node-${child.id}`, () => this.goTo(child));
     };
+    const flip = () => {
+      [this.#isPunished, this.solution] = [!this.#isPunished, null];
+      this.render();
+    };
+    let [line, lineName] = this.#isPunished ? [[mistake?.played, ...(mistake?.punishment ?? [])], "punishment"] : [mistake?.line, "better line"];
+    if (this.solution) [line, lineName] = [!this.solution.is_settled && this.solution.line, "line"];
     return [
-      mistake && onTry && button("Play out the better line", "line", () => onTry(mistake.line)),
+      mistake?.punishment.length && button(this.#isPunished ? "Show the better line" : "Show the punishment", "punishment", flip),
+      line?.length && onTry && button(`Play out the ${lineName}`, "line", () => onTry(line)),
+      record.is_problem && onSolve && !this.solution && button("Solve", "solve", () => onSolve(null), "primary"),
       blamed && button("Show the better move", "better", () => this.#study(blamed)),
-      !node.main && button("Back to the game", "main-line", () => this.goTo(record.fork(node)), "primary"),
+      !node.main && button(record.is_problem ? "Back to the problem" : "Back to the game", "main-line", () => this.goTo(record.fork(node)), "primary"),
       node.isTried && onRemove && button("Remove", "remove", () => onRemove(node)),
       ...others.map(variation),
     ];

@@ -1,0 +1,17 @@
+"""The exam's opponents: the levels of one network, each with a rating that is fixed by definition.
+
+Any change to a rung's weights, its play or its rating needs a new `VERSION`, and a test holds us to
+that. `benchmarks/levels.py` measures the ratings, on a scale where GNU Go is about 0.
+"""
+
+VERSION = 1
+NETWORK = "darkforest-plus"
+# By board size, the ratings of levels 1, 2 and so on.
+RATINGS = {
+    9: (-1390, -1250, -920, -600, -340, -50, 160, 280, 760, 1120),
+    19: (-1390, -1250, -920, -600, -340, -50, 160, 280, 760),
+}
+
+
+def opponent(level: int) -> str:
+    return f"{NETWORK},level={level}"
