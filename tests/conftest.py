@@ -25,6 +25,7 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     GLOO_SOCKET_IFNAME="lo0" if os.uname().sysname == "Darwin" else "lo",
+    LOKY_MAX_CPU_COUNT="1",  # a pool takes seconds to start, so a test that wants one asks for it
     NO_PROXY="127.0.0.1,localhost",
     OMP_NUM_THREADS="1",
     PYTHONPATH=str(SUPPORT),

@@ -1,5 +1,4 @@
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -30,9 +29,7 @@ def test_each_cards_first_example_runs_without_the_package(exported):
     games = {name: [random_game(size, 60, seed) for seed in (1, 2)] for name, size in SIZES.items()}
     records = {name: [game.to_sgf() for game in some] for name, some in games.items()}
     (exported / "records.json").write_text(json.dumps(records))
-    # Each repository compiles its own copy of the code.
-    environment = os.environ | {"NUMBA_OPT": "0"}
-    answers = json.loads(run(sys.executable, SCRIPT, *SIZES, cwd=exported, env=environment))
+    answers = json.loads(run(sys.executable, SCRIPT, *SIZES, cwd=exported))
     for name, answer in answers.items():
         assert answer["printed"].count("\n") == (1 if "ising" in name else 3)
         assert (exported / name / "preview.png").read_bytes().startswith(b"\x89PNG")

@@ -115,7 +115,7 @@ def test_the_record_gets_the_reason_and_the_punishment_once():
 
 
 def test_a_point_that_both_sides_keep_missing_is_lost_once():
-    game = Game(size=9, komi=0.5).play("J9", "J8", "H9", "H8", "J7", "J6")
+    game = Game(size=9, komi=0.5).play("J9", "J7", "G9", "G7", "H8", "H6")
     leads = [10, -10] * 3 + [10]
     owners = np.zeros(81)
     owners[[to_index(vertex, 9) for vertex in ("A1", "B1", "A2", "B2")]] = 1

@@ -1,6 +1,9 @@
 """Keeps the tests, and every Python that they start, on the loopback interface."""
 
+import gc
 import sys
+
+gc.set_threshold(200_000)  # importing and compiling spend much of their time in collections
 
 _LOCAL = (None, "", "localhost", "::1", "0.0.0.0", "::")
 
