@@ -1,6 +1,7 @@
 """Life and death: a group's status, the move that decides it, and why other moves fail."""
 
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
@@ -10,15 +11,16 @@ from goformer.errors import GoformerError
 from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game
 from goformer.review.judge import Proceed
-from goformer.rules import Board, Color, Move, pass_index, to_index, to_vertex
+from goformer.rules import Color, pass_index, to_index, to_vertex
 from goformer.search import SearchResult
-from goformer.search.fight import Fight, around, fight_at, find_fight, is_problem
+from goformer.search.fight import Fight, fight_at, find_fight, is_problem, widened
 from goformer.search.local import LocalSearch, cropped
 from goformer.search.proof import ALIVE, DEAD, KO, SEKI, UNKNOWN, OutOfTime, Prover
+from goformer.search.proved_lines import LONGEST_LINE, ProvedPosition
 
 _FIRST_VISITS, _VISITS_A_STEP = 24, 64
 _PROVING_SHARE, _SEARCHING_SHARE = 0.55, 0.95  # of the time, by which each must end
-_REFUTED, _LONGEST_LINE, _REPLIES_TRIED = 3, 7, 4
+_REFUTED = 3
 _SETTLED, _CLEARLY_WORSE = 0.75, 0.12  # a group's mean ownership; a share of the fight
 _OUTCOMES = {ALIVE: "lives", DEAD: "dies", KO: "is in a ko", SEKI: "lives in seki"}
 
@@ -115,16 +117,13 @@ class Solver:
         at: int | str | None = None,
         proceed: Proceed = lambda: None,
     ) -> None:
-        stones, self._proceed = start.board().stones, proceed
+        self._stones, self._proceed = start.board().stones, proceed
         look = judge.network_evaluator() or judge.evaluate
         self._is_problem = at is None or is_problem(start)
-        owners = None if self._is_problem else look([start]).judgement().ownership
-        self.fight: Fight = _fight_in(stones, at, owners)
+        self._owners = None if self._is_problem else look([start]).judgement().ownership
+        self.fight = _fight_in(self._stones, at, self._owners)
         can_crop = self._is_problem and judge.board_size is None
         self._look = cropped(look, self.fight) if can_crop else look
-        self._stones = stones
-        self._zone = self.fight.group if self.fight.zone is None else self.fight.zone
-        self._prover = Prover(self.fight) if Prover.can_read(self.fight, stones) else None
 
     def search(self, game: Game, visits: int) -> SearchResult:
         """The judge's own reading, with no proof."""
@@ -132,35 +131,33 @@ class Solver:
 
     def solve(self, game: Game, seconds: float) -> Solution:
         game, search = game.flattened(), LocalSearch(self._look, self.fight, self._stones)
+        prover = self._prover(self.fight, game)
         search.run(game, 1)  # the first look may compile
-        self._end, self._seconds = time.monotonic() + seconds, seconds
+        start = time.monotonic()
         found = search.run(game, _FIRST_VISITS, seconds / 4)
-        if self._prover and not self._wall_has_changed(game):
+        deadlines = start + _PROVING_SHARE * seconds, start + _SEARCHING_SHARE * seconds
+        if prover:
             with suppress(OutOfTime):
-                return self._proved(game, found)
+                return self._proved(prover, game, found, deadlines)
         elif not self._is_problem and (status := self._settled(game, found)):
-            return replace(
-                self._guessed(game, found), status=status, refutations=(), is_settled=True
-            )
-        while (left := self._left(_SEARCHING_SHARE)) > 0:
+            guess = self._guessed(game, found, None)
+            return replace(guess, status=status, refutations=(), is_settled=True)
+        while (left := deadlines[1] - time.monotonic()) > 0:
             self._proceed()
             found = search.run(game, _VISITS_A_STEP, left)
-        return self._guessed(game, found)
+        return self._guessed(game, found, prover)
 
-    def _left(self, share: float) -> float:
-        return self._end - (1 - share) * self._seconds - time.monotonic()
+    def _prover(self, fight: Fight, game: Game) -> Prover | None:
+        prover = Prover(fight, self._proceed) if Prover.can_read(fight, self._stones) else None
+        return (
+            prover if prover and prover.has_same_wall(game.board().stones, self._stones) else None
+        )
 
-    def _wall_has_changed(self, game: Game) -> bool:
-        wall = around(self._zone) & ~self._zone
-        return bool((game.board().stones != self._stones)[wall].any())
-
-    def _solution(self, game: Game, line: tuple[int, ...], status: str, exact: bool) -> Solution:
+    def _solution(self, game: Game, line: Sequence[int], status: str, exact: bool) -> Solution:
         group = np.flatnonzero(self.fight.group).tolist()
         moves, stones = (_vertices(points, game.size) for points in (line, group))
         first = moves[0] if moves else None
         return Solution(first, moves, status, exact, game.turn, self.fight.defender, stones)
-
-    # By the judge
 
     def _settled(self, game: Game, found: SearchResult) -> str | None:
         looks = found, self.search(game.play("pass"), _FIRST_VISITS)
@@ -169,89 +166,58 @@ class Solver:
         ]
         return ALIVE if min(held) > _SETTLED else DEAD if max(held) < -_SETTLED else None
 
-    def _guessed(self, game: Game, found: SearchResult) -> Solution:
+    def _guessed(self, game: Game, found: SearchResult, prover: Prover | None) -> Solution:
         moves = [each for each in found.candidates if each.point != pass_index(game.size)]
         moves = moves or found.candidates
-        best = next((each for each in moves if not self._surely_fails(game, each.point)), moves[0])
+        possible = (each for each in moves if not self._surely_fails(prover, game, each.point))
+        best = next(possible, moves[0])
         worse = [m for m in moves if m.visits > 1 and m.win_rate < best.win_rate - _CLEARLY_WORSE]
         lines = [_vertices(m.variation, game.size) for m in sorted(worse, key=lambda m: -m.prior)]
-        wrong = (Refutation(line[0], line[:_LONGEST_LINE], UNKNOWN) for line in lines[:_REFUTED])
-        solution = self._solution(game, best.variation[:_LONGEST_LINE], UNKNOWN, False)
+        wrong = (Refutation(line[0], line[:LONGEST_LINE], UNKNOWN) for line in lines[:_REFUTED])
+        solution = self._solution(game, best.variation[:LONGEST_LINE], UNKNOWN, False)
         return replace(solution, refutations=tuple(wrong))
 
-    def _surely_fails(self, game: Game, point: int) -> bool:
+    def _surely_fails(self, prover: Prover | None, game: Game, point: int) -> bool:
         """A proof that ran out of time may yet have refuted some moves."""
-        if not self._prover or self._wall_has_changed(game):
-            return False
-        board, self._prover.deadline = self._prover.walled(game.board()), 0
-        worst = DEAD if game.turn == self.fight.defender else ALIVE
+        least = KO if game.turn == self.fight.defender else SEKI
         with suppress(OutOfTime):
-            if point in self._legal(board):
-                return self._prover.holds(_after(board, point), game.turn.opponent, worst)
+            if (
+                prover
+                and point in (position := ProvedPosition(prover, game, self._likeliest)).legal
+            ):
+                return not position.keeps(point, least)
         return False
 
-    # By proof
-
-    def _proved(self, game: Game, found: SearchResult) -> Solution:
-        assert self._prover
-        prover, board = self._prover, self._prover.walled(game.board())
-        prover.deadline = time.monotonic() + self._left(_PROVING_SHARE)
-        status, ranked = prover.status(board), [each.point for each in found.candidates]
-        # Compiling may have moved the prover's deadline.
-        self._end = prover.deadline = prover.deadline + (1 - _PROVING_SHARE) * self._seconds
-        best = self._keeping(board, status, ranked)
-        line, wrong = [best], []
+    def _proved(
+        self, prover: Prover, game: Game, found: SearchResult, deadlines: tuple[float, float]
+    ) -> Solution:
+        """The deadlines are for the status, and for the rest."""
+        prover.deadline, position = deadlines[0], ProvedPosition(prover, game, self._likeliest)
+        status = position.status()
+        if status == DEAD and not self.fight.is_sealed:  # it may only have lacked room to run
+            with suppress(OutOfTime):
+                if wider := self._prover(widened(self.fight, self._stones, self._owners), game):
+                    wider.deadline, roomy = (
+                        deadlines[0],
+                        ProvedPosition(wider, game, self._likeliest),
+                    )
+                    prover, position, status = wider, roomy, roomy.status()
+        prover.deadline, ranked = deadlines[1], [each.point for each in found.candidates]
+        line, wrong = [position.best(status, ranked)], list[Refutation]()
         with suppress(OutOfTime):
-            if self._keeps(board, pass_index(game.size), status):
+            if position.is_settled(status):
                 # Where a wall has gaps, there may be more to try than the proof allows.
-                near = np.flatnonzero(around(self._zone) * (not self.fight.is_sealed))
-                line = [point for point in ranked if point in near][:1]
-                return replace(self._solution(game, tuple(line), status, True), is_settled=True)
-            self._extend(game, board, line, status)
+                tries = [p for p in ranked if p in position.legal and not self.fight.is_sealed]
+                return replace(self._solution(game, tries[:1], status, True), is_settled=True)
+            for pair in position.following(line[0], status):
+                line += pair
             for move in sorted(found.candidates, key=lambda each: -each.prior):
-                if len(wrong) < _REFUTED and move.point in self._legal(board):
-                    wrong += self._refutation(game, board, move.point, status)
-        return replace(self._solution(game, tuple(line), status, True), refutations=tuple(wrong))
-
-    def _refutation(self, game: Game, board: Board, point: int, best: str) -> list[Refutation]:
-        assert self._prover
-        if self._keeps(board, point, best):
-            return []
-        game, board = _played(game, point), _after(board, point)
-        status, line = self._prover.status(board), list[int]()
-        if not self._keeps(board, pass_index(game.size), status):
-            line = [self._keeping(board, status, self._likeliest(game))]
-            self._extend(game, board, line, status)
-        moves = _vertices((point, *line), game.size)
-        return [Refutation(moves[0], moves, status)]
-
-    def _extend(self, game: Game, board: Board, line: list[int], status: str) -> None:
-        """Add to the move in `line` likely replies that need an answer, each with its answer."""
-        while len(line) < _LONGEST_LINE:
-            game, board = _played(game, line[-1]), _after(board, line[-1])
-            legal, skip = self._legal(board), pass_index(game.size)
-            replies = [point for point in self._likeliest(game) if point in legal][:_REPLIES_TRIED]
-            forcing = (p for p in replies if not self._keeps(_after(board, p), skip, status))
-            if (reply := next(forcing, None)) is None:
-                return
-            game, board = _played(game, reply), _after(board, reply)
-            if (answer := self._keeping(board, status, self._likeliest(game))) == skip:
-                return  # it takes a ko threat
-            line += [reply, answer]
-
-    def _keeping(self, board: Board, status: str, ranked: list[int]) -> int:
-        """The first move after which the side to move still gets `status`; a pass if none does."""
-        legal = self._legal(board)
-        ordered = (point for point in dict.fromkeys([*ranked, *legal]) if point in legal)
-        return next((p for p in ordered if self._keeps(board, p, status)), pass_index(board.size))
-
-    def _keeps(self, board: Board, point: int, status: str) -> bool:
-        assert self._prover
-        self._proceed()
-        return self._prover.holds(_after(board, point), board.turn, status)
-
-    def _legal(self, board: Board) -> list[int]:
-        return np.flatnonzero(board.legal_mask()[:-1] & self._zone.ravel()).tolist()
+                is_wanted = len(wrong) < _REFUTED and move.point in position.legal
+                if is_wanted and not position.keeps(move.point, status):
+                    points, outcome = position.refutation(move.point)
+                    moves = _vertices(points, game.size)
+                    wrong.append(Refutation(moves[0], moves, outcome))
+        return replace(self._solution(game, line, status, True), refutations=tuple(wrong))
 
     def _likeliest(self, game: Game) -> list[int]:
         return np.argsort(-self._look([game]).probabilities[0], kind="stable").tolist()
@@ -275,15 +241,5 @@ def _fight_in(stones: np.ndarray, at: int | str | None, owners: np.ndarray | Non
     raise GoformerError("this is not one local fight: name a stone of the group, with --at")
 
 
-def _after(board: Board, point: int) -> Board:
-    board = board.copy()
-    board.replay([Move(board.turn, point)])
-    return board
-
-
-def _played(game: Game, point: int) -> Game:
-    return replace(game, moves=(*game.moves, Move(game.turn, point)), to_play=None)
-
-
-def _vertices(points: "tuple[int, ...] | list[int]", size: int) -> tuple[str, ...]:
+def _vertices(points: Sequence[int], size: int) -> tuple[str, ...]:
     return tuple(to_vertex(point, size) for point in points)

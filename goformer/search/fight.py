@@ -6,7 +6,7 @@ reach in two steps, with all that lies between there and the attacker's safe sto
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from goformer.records import Game
 from goformer.rules import Color
 from goformer.rules.scoring import label_regions, touching
 
+_REACH = 2
 _LARGEST_POCKET = 7  # more empty points together are the outside
 _WEAK_LIBERTIES = 2  # a wall with no more may be captured
 _LEAST_GROUP, _LEAST_PROBLEM, _CLUSTERED = 3, 5, 0.8  # stones; stones; share of the stones
@@ -82,7 +83,7 @@ def find_fight(stones: np.ndarray) -> Fight:
     enclosed = (f for f in fights if f.zone is not None and f.group.sum() >= least[f.defender])
     fight = next(enclosed, None) or next(f for f in fights if f.defender == inner)
     region = fight.region | _down_to_the_edge(around(cluster))
-    return Fight(fight.defender, fight.group, fight.zone, fight.is_sealed, region)
+    return replace(fight, region=region)
 
 
 def is_problem(game: Game) -> bool:
@@ -123,10 +124,10 @@ def _down_to_the_edge(points: np.ndarray) -> np.ndarray:
 
 def _fight(stones: np.ndarray, group: np.ndarray, ownership: np.ndarray | None = None) -> Fight:
     sign, whole = int(stones[group][0]), group
-    zone, outside = _zone(stones, whole, ownership)
+    zone, outside = _zone(stones, whole, ownership, _REACH)
     while ((friends := zone & (stones == sign)) != whole).any():  # cutting stones may part them
         whole = joined_to(friends, stones == sign) | whole
-        zone, outside = _zone(stones, whole, ownership)
+        zone, outside = _zone(stones, whole, ownership, _REACH)
     attackers, exits = stones == -sign, touching(zone) & outside
     by_an_edge = np.ones_like(zone)
     by_an_edge[2:-2, 2:-2] = False
@@ -138,14 +139,21 @@ def _fight(stones: np.ndarray, group: np.ndarray, ownership: np.ndarray | None =
     return Fight(defender, whole, zone, not exits.any(), _down_to_the_edge(around(whole, 2)) | zone)
 
 
+def widened(fight: Fight, stones: np.ndarray, ownership: np.ndarray | None = None) -> Fight:
+    """An enclosed fight, in which the group may go one step further through the wall's gaps."""
+    zone, _ = _zone(stones, fight.group, ownership, _REACH + 1)
+    return replace(fight, zone=zone, region=fight.region | zone)
+
+
 def _zone(
-    stones: np.ndarray, group: np.ndarray, ownership: np.ndarray | None
+    stones: np.ndarray, group: np.ndarray, ownership: np.ndarray | None, reach: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The zone, and the empty points that are outside."""
     sign, empty = int(stones[group][0]), stones == 0
     attackers = stones == -sign
     near = touching(group) & empty
-    near |= touching(near) & empty
+    for _ in range(reach - 1):
+        near |= touching(near) & empty
     for wall in parts(joined_to(touching(group), attackers)):
         liberties = touching(wall) & empty
         near |= liberties * (liberties.sum() <= _WEAK_LIBERTIES)

@@ -5,6 +5,7 @@ only escapes capture. It is `ko` if it needs the threats itself, and else `dead`
 """
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,22 +29,25 @@ class OutOfTime(Exception):
 class Prover:
     """Reads positions of one fight, whose `zone` it needs. It remembers what it has proved."""
 
-    def __init__(self, fight: Fight) -> None:
+    def __init__(self, fight: Fight, proceed: Callable[[], None] = lambda: None) -> None:
         assert fight.zone is not None
+        self._proceed = proceed  # may raise, to stop
         self.deadline = np.inf  # by `time.monotonic`
-        self._defender, self._zone = fight.defender, fight.zone
+        self._defender, self.zone = fight.defender, fight.zone
         self._ring = around(fight.zone) & ~fight.zone
         self._plies = np.zeros(proof_kernel.MAX_PLIES, proof_kernel.PLY)
         self._table = np.zeros(_TABLE, proof_kernel.ENTRY)
         self._questions = np.zeros(1, proof_kernel.QUESTION)
-        self._zone_cells = self._cells(np.flatnonzero(fight.zone))
+        self._cells_inside = self._cells(np.flatnonzero(fight.zone))
         walls = self._cells(np.array([wall.argmax() for wall in parts(self._ring)], int))
         question = self._questions[0]
-        question["zone_count"], question["wall_count"] = len(self._zone_cells), len(walls)
-        question["zone"][: len(self._zone_cells)] = self._zone_cells
+        question["zone_count"], question["wall_count"] = len(self._cells_inside), len(walls)
+        question["zone"][: len(self._cells_inside)] = self._cells_inside
         question["walls"][: len(walls)] = walls
         question["is_safe"][self._cells(np.flatnonzero(self._ring))] = True
         question["defender"] = _code(fight.defender)
+        self._plies["position"][:1] = Board(len(self.zone))._position
+        proof_kernel.prove(self._plies, self._questions, self._table, 0)  # compile, off the clock
 
     @staticmethod
     def can_read(fight: Fight, stones: np.ndarray) -> bool:
@@ -54,12 +58,15 @@ class Prover:
         is_small = (fight.zone & (stones == 0)).sum() <= _MOST_EMPTY
         return bool(can_breathe and is_small and len(walls) <= proof_kernel.MAX_WALLS)
 
+    def has_same_wall(self, stones: np.ndarray, others: np.ndarray) -> bool:
+        return bool((stones == others)[self._ring].all())
+
     def walled(self, board: Board) -> Board:
         """The zone as it is on `board`, inside a wall of the attacker's, and nothing else."""
-        stones = np.where(self._ring, -self._defender.sign, board.stones * self._zone)
+        stones = np.where(self._ring, -self._defender.sign, board.stones * self.zone)
         alone = Board(board.size, *(np.flatnonzero(stones == sign).tolist() for sign in (1, -1)))
         alone.turn = board.turn
-        if board._position["ko"] in self._zone_cells:
+        if board._position["ko"] in self._cells_inside:
             alone._position["ko"] = board._position["ko"]
         return alone
 
@@ -83,17 +90,14 @@ class Prover:
         self._questions["ko_winner"] = defender if status == KO else attacker
         self._plies["position"][:1], self._plies["threats"][0] = board._position, _THREATS
         work = self._plies, self._questions, self._table
-        if not proof_kernel.prove.signatures:  # type: ignore[attr-defined]
-            started = time.monotonic()
-            proof_kernel.prove(*work, 0)
-            self.deadline += time.monotonic() - started  # compiling is not reading
         while (winner := proof_kernel.prove(*work, _POSITIONS_A_CALL)) == proof_kernel.UNDECIDED:
+            self._proceed()
             if time.monotonic() > self.deadline:
                 raise OutOfTime
         return winner == defender
 
     def _cells(self, points: np.ndarray) -> np.ndarray:
-        rows, columns = np.divmod(points, len(self._zone))
+        rows, columns = np.divmod(points, len(self.zone))
         return (rows + 1) * kernel.STRIDE + columns + 1
 
 

@@ -174,3 +174,9 @@ def test_a_game_or_a_scattered_position_is_no_problem(demo_games):
     black, white = (tuple((stones == sign).ravel().nonzero()[0].tolist()) for sign in (1, -1))
     diagram = Game(size=len(stones), setup_black=black, setup_white=white)
     assert not any(map(is_problem, [FLAWED, ladder, diagram]))
+
+
+def test_a_group_that_crawls_out_of_its_zone_is_not_called_dead(judge):
+    game = corner("..O..../.O...../.XOO.../X..O.../.X.....")
+    assert status_of(game) == "dead"
+    assert solve(game, judge=judge, seconds=60).status in ("ko", "alive")
