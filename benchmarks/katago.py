@@ -1,7 +1,8 @@
 """Our port of KataGo's networks beside KataGo's own program, on the network file NETWORK.
 
 `agreement` compares their outputs, `speed` their positions a second on one core, and `match` their
-searches at equal time. The first two need the datasets `pro` and `kgs`.
+searches at equal time. The first two need the datasets `pro` and `kgs`. The program is the
+`katago` on the PATH; transformers need version 1.17.
 """
 
 import itertools
@@ -11,12 +12,13 @@ import shlex
 import subprocess
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from common import best_of_each, parser
 
-from goformer import Game, load_games, load_player, run_match
+from goformer import Game, Player, load_games, load_player, run_match
 from goformer.data_scripts.playing import Games
 from goformer.data_scripts.variety import with_other_terms
 from goformer.features.katago import katago_inputs
@@ -96,32 +98,31 @@ def agreement(network: str, also: str | None) -> None:
         print(f"{file}, {len(some)} positions, largest differences: {worst}")
 
 
-def speed(network: str) -> None:
+def speed(network: str, precisions: list[str], count: int) -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
-    positions, rates = human_positions(400), []
+    positions, rates = human_positions(count), []
     some = positions[::3]  # short runs, so that all meet the same spells of a shared machine
-    exact, rough = (load_player(network, precision=kind) for kind in ("float32", "int8"))
+    players = {kind: load_player(network, precision=kind) for kind in precisions}
 
     def program() -> None:
-        words = [*command("benchmark", network), "-t", "1", "-v", "40", "-n", "3"]
+        words = [*command("benchmark", network), "-t", "1", "-v", str(count // 10), "-n", "3"]
         printed = subprocess.run(words, capture_output=True, text=True, check=True).stdout
         rates.append(float(re.findall(r"nnEvals/s = ([\d.]+)", printed)[-1]))
 
-    _, *times = best_of_each(
-        program,
-        lambda: exact.evaluate(some),
-        lambda: rough.evaluate(some),
-        lambda: [exact.judge(position) for position in some],
-        lambda: [rough.judge(position) for position in some],
-        repeats=4,
-    )
-    print(f"KataGo: {max(rates):.0f} positions a second")
-    for name, seconds in zip(
-        ("float32", "int8", "float32, singly", "int8, singly"), times, strict=True
-    ):
+    def singly(player: Player) -> None:
+        for position in some:
+            player.judge(position)
+
+    runs = {kind: partial(player.evaluate, some) for kind, player in players.items()}
+    runs |= {f"{kind}, singly": partial(singly, player) for kind, player in players.items()}  # type: ignore[misc]
+    _, *times = best_of_each(program, *runs.values(), repeats=3)
+    print(f"KataGo: {max(rates):.3g} positions a second")
+    for name, seconds in zip(runs, times, strict=True):
         rate = len(some) / seconds
-        print(f"{name}: {rate:.0f} ({rate / max(rates):.2f} times)")
-    one, other = exact.evaluate(positions), rough.evaluate(positions)
+        print(f"{name}: {rate:.3g} ({rate / max(rates):.2f} times)")
+    if "int8" not in players:
+        return
+    one, other = (player.evaluate(positions) for player in players.values())
     same = (one.probabilities.argmax(1) == other.probabilities.argmax(1)).mean()
     error = np.abs(one.black_leads - other.black_leads)
     print(f"int8: the same top move in {same:.1%}; lead off by {error.mean():.2f} on average")
@@ -151,11 +152,13 @@ def main() -> None:
     options.add_argument("--precision", default="int8")
     options.add_argument("--seconds", type=float, default=0.1)
     options.add_argument("--games", type=int, default=100)
+    options.add_argument("--positions", type=int, default=400, help="for speed")
+    options.add_argument("--no-int8", action="store_true", help="as for a transformer")
     given = options.parse_args()
     if given.what == "agreement":
         agreement(given.network, given.also)
     elif given.what == "speed":
-        speed(given.network)
+        speed(given.network, ["float32", *["int8"] * (not given.no_int8)], given.positions)
     else:
         match(given.network, given.precision, given.seconds, given.games)
 

@@ -55,18 +55,19 @@ def main() -> None:
     options.add_argument("--reference", default="katago-b10c128")
     options.add_argument("--judge", default="darkforest-plus")
     options.add_argument("--visits", type=int, default=64, help="of the reference's searches")
+    options.add_argument("--drills", type=int, default=24, help="games from which to make them")
     given = options.parse_args()
     judge, reference = load_player(given.judge), load_player(given.reference)
     reasons, sound = Counter[str | None](), []
     true: dict[str | None, list[bool]] = {"dies": [], "ladder": []}
-    for game in read_games(given.games):
+    for number, game in enumerate(read_games(given.games)):
         review = review_game(game, judge=judge, progress=False)
         reasons.update(mistake.reason for mistake in review.mistakes)
         for mistake in review.mistakes:
             if mistake.reason in true:
                 true[mistake.reason].append(is_borne_out(reference, game, mistake))
         black = [mistake for mistake in review.mistakes if mistake.color == Color.BLACK]
-        for drill in find_drills(review, black, Judge(judge)):
+        for drill in find_drills(review, black, Judge(judge)) if number < given.drills else ():
             position = game.upto(drill.move - 1)
             sound.append(loss(reference, position, drill.attempts[0].move, given.visits) < SOUND)
     print(f"With a reason: {reasons.total() - reasons[None]} of {reasons.total()}; {dict(reasons)}")

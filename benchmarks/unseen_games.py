@@ -35,8 +35,10 @@ def unseen_games(split: str, count: int = 24) -> list[Game]:
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--split", default="test")
-    split = options.parse_args().split
-    Path(f"unseen-{split}.sgf").write_text("".join(game.to_sgf() for game in unseen_games(split)))
+    options.add_argument("--count", type=int, default=24)
+    given = options.parse_args()
+    games = unseen_games(given.split, given.count)
+    Path(f"unseen-{given.split}.sgf").write_text("".join(game.to_sgf() for game in games))
 
 
 if __name__ == "__main__":

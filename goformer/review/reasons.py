@@ -32,8 +32,9 @@ TITLES = {
     "elsewhere": "The points were elsewhere",
     None: "No clear reason",
 }
+ABOUT_LIFE = ("dies", "lives", "captured", "cut")
 # Of a chain's mean ownership: how far it was held, how far it is lost, and the least fall between.
-_HELD, _LOST, _FALL = 0.0, -0.3, 0.7
+_HELD, _LOST, _FALL = 0.0, -0.5, 0.85
 _LEAST_GROUP, _NEAR, _FAR = 4, 2, 5  # stones; lines; lines
 _SHOWN = 8  # moves of a line
 _FATES = {"alive": "lives", "dead": "dies", "ko": "depends on a ko", "seki": "is in seki"}

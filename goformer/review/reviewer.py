@@ -6,8 +6,9 @@ from dataclasses import replace
 from goformer.records import Game
 from goformer.review.findings import PositionReview, Review
 from goformer.review.judge import Judge
-from goformer.review.mistakes import band_of
+from goformer.review.mistakes import Mistake, band_of
 from goformer.review.problem_judge import judge_locally
+from goformer.review.reasons import ABOUT_LIFE
 from goformer.review.steadying import steadied
 from goformer.search.fight import is_problem
 
@@ -66,13 +67,20 @@ class Reviewer:
 
     def _check(self, judge: Judge) -> None:
         review = Review(self._game, self.positions)
-        if (number := self._next_to_search(review.losses)) is None:
+        number = self._next_to_search(review.losses)
+        if number is None and (number := self._next_claim(review.mistakes)) is None:
             shown = {mistake.move - side for mistake in review.mistakes for side in (0, 1)}
             self._to_lengthen = [n for n in sorted(shown) if not self.positions[n].ending]
             return
         self._seen[number] = judge.study(self._game.upto(number))
         self.positions = steadied(self._game, self._seen)
         self._searches += 1
+
+    def _next_claim(self, mistakes: list[Mistake]) -> int | None:
+        """One look is too often wrong about life and death to say that stones are lost."""
+        moves = (move for each in mistakes if each.reason in ABOUT_LIFE for move in each.moves)
+        around = (number for move in moves for number in (move - 1, move))
+        return next((number for number in around if not self.positions[number].searched), None)
 
     def _next_to_search(self, losses: list[float]) -> int | None:
         if self._searches >= MOST_SEARCHES:
