@@ -1,4 +1,4 @@
-"""The 19×19 table in the docs, with a row for each PLAYER given. It needs the dataset `pro`.
+"""The 19×19 table in the docs, and the exam of each PLAYER given. It needs the dataset `pro`.
 
 The published scores and games are copied from `results` beside this file, so only new rows cost
 time, and neither GNU Go nor the plain GPT need be at hand.
@@ -23,7 +23,7 @@ ROWS = (GNU_GO, "random", *NETWORKS, *DISTILLED, *SEARCHES)  # Elo counts from t
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("players", nargs="*", metavar="PLAYER")
-    options.add_argument("--games", type=int, default=40, help="against GoFormer and Darkforest")
+    options.add_argument("--games", type=int, default=20, help="against each level of the exam")
     options.add_argument("--afresh", action="store_true", help="copy nothing; measure every row")
     options.add_argument("--output", type=Path, default=Path("table"))
     arguments = options.parse_args()
@@ -33,11 +33,17 @@ def main() -> None:
 
     matches = [(pair, games) for pair, games, size in EVENTS.values() if size == 19]
     matches = [(pair, games) for pair, games in matches if set(pair) <= set(ROWS)]
-    matches += [([new, old], arguments.games) for new in arguments.players for old in NETWORKS[1:]]
     for pair, games in matches:
         compare_players(pair, "pro", folder, games=games)
-    command = "compare", *ROWS, *arguments.players, "--data", "pro", "-o", folder, "--games", "0"
-    sys.exit(subprocess.call([sys.executable, "-m", "goformer", *command]))
+    goformer("compare", *ROWS, *arguments.players, "--data", "pro", "-o", folder, "--games", 0)
+    for player in arguments.players:  # GNU Go is 0 on its ladder too
+        print(f"\n{player}", flush=True)
+        goformer("exam", player, "--games", arguments.games)
+
+
+def goformer(*words: object) -> None:
+    if status := subprocess.call([sys.executable, "-m", "goformer", *map(str, words)]):
+        sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ _SECTIONS = {
     "Boards and records": ("rules", "records", "drawing"),
     "Datasets": ("data", "data_scripts"),
     "Players": ("players", "search", "testing"),
-    "Reviews and counts": ("review",),
+    "Reviews, study and counts": ("review", "web"),
     "Evaluation": ("evaluation",),
     "Training and the Hub": ("training", "improving", "hub", "_support"),
     "Models": ("bundled", "models", "ising", "tokenizer"),
