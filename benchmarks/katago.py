@@ -14,6 +14,7 @@ import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from common import best_of_each, parser
@@ -113,8 +114,10 @@ def speed(network: str, precisions: list[str], count: int) -> None:
         for position in some:
             player.judge(position)
 
-    runs = {kind: partial(player.evaluate, some) for kind, player in players.items()}
-    runs |= {f"{kind}, singly": partial(singly, player) for kind, player in players.items()}  # type: ignore[misc]
+    runs: dict[str, Any] = {
+        kind: partial(player.evaluate, some) for kind, player in players.items()
+    }
+    runs |= {f"{kind}, singly": partial(singly, player) for kind, player in players.items()}
     _, *times = best_of_each(program, *runs.values(), repeats=3)
     print(f"KataGo: {max(rates):.3g} positions a second")
     for name, seconds in zip(runs, times, strict=True):

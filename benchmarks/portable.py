@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from common import parser
 
 from goformer import Game, export_model, load_games, load_player
@@ -32,7 +33,7 @@ def positions() -> Iterator[Game]:
     plane = KO
     for game in games:
         planes = katago_inputs(game, range(40, len(game.moves)))["planes"]
-        if len(counts := planes[:, plane].any(axis=(1, 2)).nonzero()[0]):
+        if len(counts := np.flatnonzero(planes[:, plane].any(axis=(1, 2)))):
             yield game.upto(40 + int(counts[len(counts) // 2]))
             plane = KO + CHASED - plane
 

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard
 
@@ -11,7 +12,7 @@ from goformer.evaluation.examining import Exam
 from goformer.hub.markdown import plain
 
 
-def read_card(card: StrPath) -> tuple[Path, ModelCard]:
+def read_card(card: StrPath) -> tuple[Path, Any]:
     """`card` is a `README.md`, or its folder."""
     file = Path(card, "README.md") if Path(card).is_dir() else Path(card)
     try:

@@ -115,9 +115,8 @@ def _json_problem(fields: object, source: str) -> Problem:
         raise GoformerError(
             f"{min(unknown)} is not one of {', '.join(sorted(_JSON_KEYS))}, to_play"
         )
-    moves, answers = (
-        v.split() if isinstance(v, str) else v for v in map(fields.get, ("moves", "answers"))
-    )
+    lists = fields["moves"], fields["answers"]
+    moves, answers = (each.split() if isinstance(each, str) else each for each in lists)
     game = position_of(moves, fields.get("size", 19)).under(fields.get("rules"), fields.get("komi"))
     turn = Color(fields["to_play"]) if "to_play" in fields else None
     points = frozenset(to_index(answer, game.size) for answer in answers)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from goformer.errors import GoformerError
+from goformer.errors import GoformerError, IllegalMoveError
 from goformer.players import DEFAULT_PLAYER, Player, load_player
 from goformer.records import Game
 from goformer.review.judge import Proceed
@@ -149,9 +149,7 @@ class Solver:
 
     def _prover(self, fight: Fight, game: Game) -> Prover | None:
         prover = Prover(fight, self._proceed) if Prover.can_read(fight, self._stones) else None
-        return (
-            prover if prover and prover.has_same_wall(game.board().stones, self._stones) else None
-        )
+        return prover if prover and prover.fits(self._stones, game.board()) else None
 
     def _solution(self, game: Game, line: Sequence[int], status: str, exact: bool) -> Solution:
         group = np.flatnonzero(self.fight.group).tolist()
@@ -220,7 +218,10 @@ class Solver:
         return replace(self._solution(game, line, status, True), refutations=tuple(wrong))
 
     def _likeliest(self, game: Game) -> list[int]:
-        return np.argsort(-self._look([game]).probabilities[0], kind="stable").tolist()
+        try:
+            return np.argsort(-self._look([game]).probabilities[0], kind="stable").tolist()
+        except IllegalMoveError:  # the real wall is not as solid as the proof's
+            return np.flatnonzero(self.fight.region).tolist()
 
 
 def _fight_in(stones: np.ndarray, at: int | str | None, owners: np.ndarray | None) -> Fight:

@@ -6,9 +6,11 @@ only escapes capture. It is `ko` if it needs the threats itself, and else `dead`
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
+from goformer.errors import IllegalMoveError
 from goformer.rules import Board, Color, kernel
 from goformer.rules.board import color_codes
 from goformer.rules.scoring import touching
@@ -58,13 +60,17 @@ class Prover:
         is_small = (fight.zone & (stones == 0)).sum() <= _MOST_EMPTY
         return bool(can_breathe and is_small and len(walls) <= proof_kernel.MAX_WALLS)
 
-    def has_same_wall(self, stones: np.ndarray, others: np.ndarray) -> bool:
-        return bool((stones == others)[self._ring].all())
+    def fits(self, start: np.ndarray, board: Board) -> bool:
+        """Whether the wall is as it was at the `start`, and would take no chain's last liberty."""
+        with suppress(IllegalMoveError):
+            return bool(self.walled(board) and (start == board.stones)[self._ring].all())
+        return False
 
     def walled(self, board: Board) -> Board:
         """The zone as it is on `board`, inside a wall of the attacker's, and nothing else."""
         stones = np.where(self._ring, -self._defender.sign, board.stones * self.zone)
-        alone = Board(board.size, *(np.flatnonzero(stones == sign).tolist() for sign in (1, -1)))
+        black, white = (np.flatnonzero(stones == sign).tolist() for sign in (1, -1))
+        alone = Board(board.size, black, white)
         alone.turn = board.turn
         if board._position["ko"] in self._cells_inside:
             alone._position["ko"] = board._position["ko"]

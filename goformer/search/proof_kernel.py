@@ -42,7 +42,8 @@ _NEVER, _MOST = 1 << 30, 1 << 29
 _LARGEST_SACRIFICE = 6
 _SALTS = np.random.default_rng(32).integers(1, 2**63, size=(3, CELLS))
 
-Question = Ply = Any
+Question = Any
+Ply = Any
 QUESTION = np.dtype(
     [
         ("defender", np.int64),

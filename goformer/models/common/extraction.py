@@ -1,7 +1,7 @@
 """What the feature extractors share."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from transformers import BatchFeature, FeatureExtractionMixin
 
@@ -11,7 +11,7 @@ from goformer.records.positions import Position, is_one_position, position_of
 
 
 def games_of(positions: Position | Sequence[Position], size: int) -> list[Game]:
-    batch = [positions] if is_one_position(positions) else list(positions)  # type: ignore[arg-type]
+    batch: Any = [positions] if is_one_position(positions) else positions
     return [position_of(each, size) for each in batch]
 
 

@@ -34,7 +34,7 @@ class GoPipeline(Pipeline):
     _load_processor = _load_image_processor = False  # type: ignore[assignment]
     _load_feature_extractor = _load_tokenizer = False  # type: ignore[assignment]
 
-    def __call__(self, inputs: Any, *more: Any, **options: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, *more: Any, **options: Any) -> Any:
         return super().__call__(
             _One(inputs) if is_one_position(inputs) else inputs, *more, **options
         )

@@ -125,12 +125,12 @@ class _Writer:
     ) -> "Value":
         """With `norm`, that norm and the activation follow, folded in where they can be."""
         weight, is_relu = self._weights[f"{name}.weight"], self._activation == "Relu"
-        options = {"exact": exact, "after": "relu" if name == "stem" else self._activation}
+        after = "relu" if name == "stem" else self._activation  # the inputs are not negative
         if norm is None:
-            return self._add.convolution(hidden, weight, **options)
+            return self._add.convolution(hidden, weight, exact=exact, after=after)
         scale, bias = self._weights[f"{norm}.weight"], self._weights[f"{norm}.bias"]
         weight = weight * scale[:, None, None, None]
-        hidden = self._add.convolution(hidden, weight, bias, relu=is_relu, **options)
+        hidden = self._add.convolution(hidden, weight, bias, relu=is_relu, exact=exact, after=after)
         return hidden if is_relu else self._activate(hidden)
 
     def _norm(self, name: str, hidden: "Value") -> "Value":
