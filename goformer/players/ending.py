@@ -14,6 +14,7 @@ from goformer.rules import Board, Color, Count, Move, pass_index
 from goformer.rules.scoring import dead_stones as lost_by_ownership
 from goformer.rules.scoring import label_regions
 from goformer.search.endgame import playable_moves, read_endgame
+from goformer.search.fight import groups
 from goformer.search.judgement import Evaluator
 from goformer.search.settling import Fates, endings
 
@@ -158,7 +159,17 @@ def final_count(judge: Player, game: Game, *, with_result: bool = True) -> Final
     doubted = _chains(game, fates.doubted)
     flipped = [sorted({*dead} ^ {*chain}) for chain in doubted]
     readings = [FinalCount(game.count(each), each) for each in fates.alternatives() + flipped]
+    readings += [FinalCount(game.count(each), each) for each in _with_a_group(game, dead, fates)]
     return _fitting(readings, plain.count, margin) or replace(plain, doubtful=doubted)
+
+
+def _with_a_group(game: Game, dead: list[int], fates: Fates) -> list[list[int]]:
+    """`dead`, and each whole group that has a chain in doubt. Its chains live or die together."""
+    stones = game.board().stones
+    doubted = (
+        group for sign in (1, -1) for group in groups(stones, sign) if fates.doubted[group].any()
+    )
+    return [sorted({*dead, *np.flatnonzero(group).tolist()}) for group in doubted]
 
 
 def _stops_short(game: Game, plain: FinalCount) -> bool:

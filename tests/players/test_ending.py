@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import DEMO_GAMES, ROOT, position
+from scripted_judge import WALLED, PrizeJudge
 
 from goformer import Game, GoformerError, count_game, load_player, read_games
 from goformer.players import RESIGN, JudgingPolicy, ModelPlayer, Player, Suggestion
@@ -149,3 +150,18 @@ def test_a_far_result_brings_a_doubtful_group_to_light(judge):
     assert final_count(blind, true, with_result=False).dead == []
     assert final_count(blind, true).dead == group
     assert tuple(group) in final_count(blind, replace(game, result="B+70.5")).doubtful
+
+
+def test_the_chains_of_a_group_are_doubted_together():
+    class Trusting(PrizeJudge):
+        def evaluate(self, games):
+            seen = super().evaluate(games)
+            for game, owners in zip(games, seen.ownership, strict=True):
+                owners[game.board().stones > 0] = 1
+                owners[2, 7] = 0.1  # H7
+            return seen
+
+    game = WALLED.play("H7", "pass", "J5", "pass", "pass")
+    dead = sorted(to_index(vertex, 9) for vertex in ("B5", "H7", "J5"))
+    judge = ModelPlayer(Trusting())
+    assert final_count(judge, replace(game, result=game.count(dead).result)).dead == dead
