@@ -57,13 +57,16 @@ def study(
     output: Output,
     judge: JudgeName = None,
     workers: Annotated[int | None, Option(min=1, help="Games at once; default one a core.")] = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Find where one player loses points, and make problems of it. Run it again to add games."""
     from goformer.review.reasons import TITLES
     from goformer.web import study_page
 
-    found = study_page.study(file, player, output, judge=judge, workers=workers)
+    found = study_page.study(
+        file, player, output, judge=judge, workers=workers, overwrite=overwrite
+    )
     if as_json:
         print_json(asdict(found) | {"page": str(found.page)})
         return

@@ -28,14 +28,14 @@ class Level(NamedTuple):
 
 
 LEVELS = (
-    Level(0.05, 0.98),
-    Level(0.10, 0.93),
-    Level(0.16, 0.87),
-    Level(0.24, 0.80),
-    Level(0.34, 0.72, rank="x"),
-    Level(0.47, 0.62),
-    Level(0.66, 0.50),
-    Level(),
-    Level(visits=24),
-    Level(visits=160),
+    Level(0.05, 0.98, rank="30 kyu"),
+    Level(0.10, 0.93, rank="24 kyu"),
+    Level(0.16, 0.87, rank="18 kyu"),
+    Level(0.24, 0.80, rank="14 kyu"),
+    Level(0.34, 0.72, rank="10 kyu"),
+    Level(0.47, 0.62, rank="7 kyu"),
+    Level(0.66, 0.50, rank="5 kyu"),
+    Level(rank="3 kyu"),
+    Level(visits=24, rank="1 kyu"),
+    Level(visits=160, rank="1 dan"),
 )

@@ -54,6 +54,7 @@ def study(
     *,
     judge: str | None = None,
     workers: int | None = None,
+    overwrite: bool = False,
     progress: bool = True,
 ) -> PlayerStudy:
     """Review `player`'s games, and write `index.html`, `problems.sgf` and `reviews` in `output`.
@@ -65,6 +66,7 @@ def study(
         player: a name in the records. Letter case and spaces do not matter.
         judge: any PLAYER; by default `darkforest-plus`.
         workers: games at once; by default one a core.
+        overwrite: let the folder pass from another player to this one.
     """
     check_counts(1, workers=workers)
     folder, judge = Path(output), judge or DEFAULT_PLAYER
@@ -72,7 +74,7 @@ def study(
     first = records[0][1]
     name = str(first.black if is_player(first.black, player) else first.white)
     player_identity(judge)  # a bad one is refused before the folder is made
-    with claimed(folder, {"player": "".join(name.split()).casefold()}, kind=_KIND):
+    with claimed(folder, {"player": "".join(name.split()).casefold()}, overwrite, kind=_KIND):
         games = list(studied_games(records, player, judge, folder, workers, progress))
         problems = [
             problem_tree(each.game, drill, f"{title_of(each.game)}: move {drill.move}").to_sgf()

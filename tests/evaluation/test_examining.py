@@ -23,7 +23,10 @@ def test_the_ladder_changes_only_with_its_version():
         [level[:3] for level in LEVELS],
         stored_identity(Path(goformer.checkpoint(ladder.NETWORK))),
     )
-    assert (ladder.VERSION, digest([rungs, ladder.RATINGS])) == (1, "DIGEST")
+    assert (ladder.VERSION, digest([rungs, ladder.RATINGS])) == (
+        1,
+        "9c7023452422508e0a560b1389ffb011",
+    )
 
 
 def test_a_rating_follows_from_the_score():

@@ -33,6 +33,8 @@ def outputs(source, remote=False):
         found[name] = model(**given)[0].flatten().tolist()
     features = pipeline("feature-extraction", source("goformer"), trust_remote_code=remote)
     found["features"] = features(PROMPT)[0][-1]
+    go = pipeline("go-move", source("goformer"), trust_remote_code=remote)
+    found["moves"] = [each["probability"] for each in go(["C3"])]
     generate = pipeline("text-generation", source("goformer"), trust_remote_code=remote)
     return found | {"text": generate(PROMPT)[0]["generated_text"]}
 
