@@ -122,8 +122,8 @@ class GoFormerBoardHead(nn.Module):
         players = (inputs[..., 0] + 2 * inputs[..., 1]).detach().int()
         seen = self.sight(inputs, players)
         points = convolved(self.stem, torch.cat([inputs, seen.planes().to(inputs.dtype)], dim=-1))
-        shapes = (GAIN * self.shapes.weight).index_select(0, shapes_of(seen.boards).flatten())
-        points = points + shapes.view(points.shape).to(points.dtype)
+        shapes = self.shapes.weight.index_select(0, shapes_of(seen.boards).flatten())
+        points = points.add(shapes.view(points.shape).to(points.dtype), alpha=GAIN)
         points = (points + self.context(hidden)[:, None, None] / GAIN).relu_()
         for block in self.blocks:
             points = block(points, seen.regions)
