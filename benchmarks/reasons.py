@@ -1,8 +1,8 @@
 """Whether a stronger network bears out a review's reasons, and the answers of its drills.
 
-A reason is borne out if the reference's ownership of its stones says the same. For a group that
-dies, they are lost after the move, and better off by a quarter of the whole range after the better
-one. For a ladder, they end as the reason says. An answer is sound if the reference's search finds
+A reason is borne out if the reference's ownership of its stones says the same. A group that dies is
+lost after the move, and better off by a quarter of the whole range after the better one. A ladder's
+stones are the opponent's after its last move. An answer is sound if the reference's search finds
 that it loses less than a point and a half.
 """
 
@@ -29,9 +29,9 @@ def held(reference: Player, game: Game, stones: tuple[str, ...], sign: int) -> f
 def is_borne_out(reference: Player, game: Game, mistake: Mistake) -> bool:
     before, after = game.upto(mistake.move - 1), game.upto(mistake.move)
     owner = int(after.board().stones.flat[to_index(mistake.stones[0], game.size)])
-    now = held(reference, after, mistake.stones, owner)
     if mistake.reason == "ladder":
-        return (now < 0) == (owner == mistake.color.sign)
+        return held(reference, game.upto(mistake.moves[-1]), mistake.stones, mistake.color.sign) < 0
+    now = held(reference, after, mistake.stones, owner)
     change = held(reference, before.play(mistake.better), mistake.stones, owner) - now
     return now < 0 and change >= LEAST_CHANGE
 
@@ -66,8 +66,9 @@ def main() -> None:
         for mistake in review.mistakes:
             if mistake.reason in true:
                 true[mistake.reason].append(is_borne_out(reference, game, mistake))
-        black = [mistake for mistake in review.mistakes if mistake.color == Color.BLACK]
-        for drill in find_drills(review, black, Judge(judge)) if number < given.drills else ():
+        sides = ([m for m in review.mistakes if m.color == side] for side in Color)
+        drills = (drill for own in sides for drill in find_drills(review, own, Judge(judge)))
+        for drill in drills if number < given.drills else ():
             position = game.upto(drill.move - 1)
             sound.append(loss(reference, position, drill.attempts[0].move, given.visits) < SOUND)
     print(f"With a reason: {reasons.total() - reasons[None]} of {reasons.total()}; {dict(reasons)}")

@@ -10,10 +10,11 @@ from goformer.review.findings import PositionReview, Review
 from goformer.review.judge import Judge
 from goformer.review.mistakes import Mistake
 from goformer.review.reasons import reason_for
-from goformer.rules import Move, to_index
+from goformer.rules import Move, index_maps, to_index
 
-_LEAST_LOSS, _CLEARLY_WORSE = 3.0, 1.5  # points: of the move played, and of every other
+_LEAST_LOSS, _CLEARLY_WORSE = 3.0, 2.0  # points: of the move played, and of every other
 _MOST_TRIED, _RIVALS, _DEPTH = 6, 3, 4
+_OTHER_VIEWS = 2, 5  # symmetries, under which a network errs in other ways
 _FIRST_SHARE, _DEEPER_SHARE = 0.4, 0.6  # of the visits, for the answer
 
 
@@ -49,6 +50,10 @@ def find_drills(review: Review, mistakes: list[Mistake], judge: Judge) -> list[D
 
 
 def _drill(game: Game, mistake: Mistake, judge: Judge) -> Drill | None:
+    for symmetry in _OTHER_VIEWS:
+        turned = index_maps(game.size)[symmetry, to_index(mistake.better, game.size)]
+        if to_index(judge.study(game.transformed(symmetry)).best_line[0], game.size) != turned:
+            return None
     deeper = replace(judge, depth=_DEPTH).study(game)
     answer, *others = deeper.choices
     if answer.move != mistake.better or answer.probability < _DEEPER_SHARE:

@@ -1,5 +1,6 @@
 """Telling whether a move runs in a ladder that works, or chases in one that does not."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -9,13 +10,19 @@ from goformer.features.capture_race import MAX_PLIES, PLY, is_caught
 from goformer.rules import Board, Color, Move
 from goformer.rules.scoring import touching
 
-_LEAST_STEPS = 3  # ataris in a row
+_LEAST_STEPS, _CONFIRMED = 3, 0.25  # ataris in a row; mean ownership
 
 
 class Ladder(NamedTuple):
     works: bool  # so the move was the runner's, and otherwise the chaser's
     stones: list[int]  # the runner's, after the move
     line: list[int]  # how it goes on
+
+    def is_confirmed(self, mover: Color, ownership: Sequence[float] | None) -> bool:
+        """Whether the judge too gives the stones to the opponent. They might yet die in a net."""
+        return (
+            ownership is None or -mover.sign * np.take(ownership, self.stones).mean() > _CONFIRMED
+        )
 
 
 def failing_ladder(board: Board, move: Move) -> Ladder | None:

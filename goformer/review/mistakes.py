@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from goformer.records import Game
 from goformer.review.ladders import failing_ladder
 from goformer.review.reasons import reason_for
-from goformer.rules import Color, to_vertex
+from goformer.rules import Board, Color, to_vertex
 
 if TYPE_CHECKING:
     from goformer.review.findings import PositionReview
@@ -74,19 +74,41 @@ def _slips(
     game: Game, positions: Sequence["PositionReview"], losses: Sequence[float]
 ) -> Iterator[Mistake]:
     """The moves that may be part of a mistake. They have no band yet."""
-    starts = {0, *(edit.after for edit in game.edits)}
-    for count, lost in enumerate(losses):
-        if count in starts:
-            board = game.upto(count).board()
-        move, (before, after) = game.moves[count], positions[count : count + 2]
-        if lost >= _LEAST_IN_A_RUN or failing_ladder(board, move):
-            why, line = reason_for(board, move, before, after), before.best_line
+    in_ladders = _ladder_moves(game, positions, len(losses))
+    for count, board in _boards(game, len(losses)):
+        move, lost, (before, after) = game.moves[count], losses[count], positions[count : count + 2]
+        if lost >= _LEAST_IN_A_RUN or count in in_ladders:
+            why, line = (
+                reason_for(board, move, before, after, count in in_ladders),
+                before.best_line,
+            )
             played, checked = to_vertex(move.point, game.size), before.searched and after.searched
             slip = Mistake(count + 1, move.color, played, line[0], lost, "", line, checked, why.key)
             yield replace(
                 slip, explanation=why.sentence, stones=why.stones, punishment=why.punishment
             )
+
+
+def _boards(game: Game, count: int) -> Iterator[tuple[int, Board]]:
+    """The position before each of the first `count` moves. It is one board, played on."""
+    starts = {0, *(edit.after for edit in game.edits)}
+    for number, move in enumerate(game.moves[:count]):
+        if number in starts:
+            board = game.upto(number).board()
+        yield number, board
         board.replay([move])
+
+
+def _ladder_moves(game: Game, positions: Sequence["PositionReview"], count: int) -> set[int]:
+    """Those, from 0, in each failing ladder that the judge confirms at some step of it."""
+    starts: dict[int, int] = {}  # for each move in a ladder, that ladder's first
+    confirmed = set()
+    for number, board in _boards(game, count):
+        if ladder := failing_ladder(board, move := game.moves[number]):
+            starts[number] = starts.get(number - 2, number)
+            if ladder.is_confirmed(move.color, positions[number + 1].ownership):
+                confirmed.add(starts[number])
+    return {number for number, start in starts.items() if start in confirmed}
 
 
 def _goes_on(last: Mistake, slip: Mistake) -> bool:

@@ -6,12 +6,13 @@ punishment. Each test below gives a reason only if it can say something that is 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from goformer.errors import IllegalMoveError
-from goformer.review.ladders import failing_ladder, liberties_of
+from goformer.review.ladders import Ladder, failing_ladder, liberties_of
 from goformer.rules import Board, Color, Move, pass_index, to_index, to_vertex
 from goformer.rules.scoring import chain_means, label_regions, touching
 from goformer.search.fight import around, parts
@@ -34,7 +35,7 @@ TITLES = {
 }
 ABOUT_LIFE = ("dies", "lives", "captured", "cut")
 # Of a chain's mean ownership: how far it was held, how far it is lost, and the least fall between.
-_HELD, _LOST, _FALL = 0.0, -0.5, 0.85
+_HELD, _LOST, _FALL = 0.1, -0.55, 0.85
 _LEAST_GROUP, _NEAR, _FAR = 4, 2, 5  # stones; lines; lines
 _SHOWN = 8  # moves of a line
 _FATES = {"alive": "lives", "dead": "dies", "ko": "depends on a ko", "seki": "is in seki"}
@@ -51,11 +52,17 @@ class Reason:
 
 
 def reason_for(
-    board: Board, move: Move, before: "PositionReview", after: "PositionReview"
+    board: Board,
+    move: Move,
+    before: "PositionReview",
+    after: "PositionReview",
+    in_ladder: bool = False,
 ) -> Reason:
-    """`board` is the position before `move`."""
-    case = _Case(board, move, before, after)
-    tests: list[Callable[[], Reason | None]] = [case.problem, case.ladder]
+    """`board` is the position before `move`. With `in_ladder`, another move has confirmed one."""
+    case, ladder = _Case(board, move, before, after), failing_ladder(board, move)
+    tests: list[Callable[[], Reason | None]] = [case.problem]
+    if ladder and (in_ladder or ladder.is_confirmed(move.color, after.ownership)):
+        tests.append(partial(case.ladder, ladder))
     if before.ownership and after.ownership:
         tests += [
             case.atari,
@@ -97,9 +104,7 @@ class _Case:
         outcome = f"the group {_FATES[now]}; after {self._name(self._better[0])} it {_FATES[was]}"
         return self._reason(key, f"After {self._name(self._move.point)} {outcome}.", group)
 
-    def ladder(self) -> Reason | None:
-        if not (ladder := failing_ladder(self._before, self._move)):
-            return None
+    def ladder(self, ladder: Ladder) -> Reason:
         stones = np.zeros((self._size,) * 2, bool)
         stones.flat[ladder.stones] = True
         end = self._name(ladder.line[-1])

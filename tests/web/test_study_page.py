@@ -4,11 +4,13 @@ from dataclasses import replace
 import pytest
 from browsing import click, has, says
 from helpers import ROOT, write_games
-from scripted_judge import FLAWED
+from scripted_judge import FLAWED, prize_judge
 from sgfmill import sgf_grammar
 
 import goformer
 from goformer.records.problems import read_problems
+from goformer.review import drills
+from goformer.review.judge import Judge
 from goformer.rules import to_index
 
 JUDGE = f"py:{ROOT}/tests/support/scripted_judge.py:prize_judge"
@@ -19,6 +21,20 @@ GAMES = [
         FLAWED.upto(0).play("A1", "C3", "G7", "C7"), black=NAME, white="Cleo", date="2026-05-01"
     ),
 ]
+
+
+@pytest.fixture(autouse=True)
+def one_view(monkeypatch):
+    """The scripted judge's prizes do not turn with the board."""
+    monkeypatch.setattr(drills, "_OTHER_VIEWS", ())
+
+
+def test_an_answer_that_changes_when_the_board_is_turned_makes_no_problem(monkeypatch):
+    judge = prize_judge()
+    review = goformer.review_game(GAMES[1], judge=judge, progress=False)
+    assert drills.find_drills(review, review.mistakes, Judge(judge))
+    monkeypatch.undo()
+    assert not drills.find_drills(review, review.mistakes, Judge(judge))
 
 
 def test_only_new_games_are_reviewed_and_nothing_of_the_users_is_lost(cli, tmp_path):
