@@ -13,7 +13,7 @@ from goformer.records import Game
 from goformer.review.judge import Proceed
 from goformer.rules import Color, pass_index, to_index, to_vertex
 from goformer.search import SearchResult
-from goformer.search.fight import Fight, fight_at, find_fight, is_problem, widened
+from goformer.search.fight import Fight, fight_at, find_fight, has_loose_wall, is_problem, widened
 from goformer.search.local import LocalSearch, cropped
 from goformer.search.proof import ALIVE, DEAD, KO, SEKI, UNKNOWN, OutOfTime, Prover
 from goformer.search.proved_lines import LONGEST_LINE, ProvedPosition
@@ -136,10 +136,13 @@ class Solver:
         start = time.monotonic()
         found = search.run(game, _FIRST_VISITS, seconds / 4)
         deadlines = start + _PROVING_SHARE * seconds, start + _SEARCHING_SHARE * seconds
-        if prover:
-            with suppress(OutOfTime):
-                return self._proved(prover, game, found, deadlines)
-        elif not self._is_problem and (status := self._settled(game, found)):
+        with suppress(OutOfTime):
+            if prover and self._can_trust(
+                proved := self._proved(prover, game, found, deadlines), game
+            ):
+                return proved
+            prover = None
+        if not self._is_problem and (status := self._settled(game, found)):
             guess = self._guessed(game, found, None)
             return replace(guess, status=status, refutations=(), is_settled=True)
         while (left := deadlines[1] - time.monotonic()) > 0:
@@ -150,6 +153,12 @@ class Solver:
     def _prover(self, fight: Fight, game: Game) -> Prover | None:
         prover = Prover(fight, self._proceed) if Prover.can_read(fight, self._stones) else None
         return prover if prover and prover.fits(self._stones, game.board()) else None
+
+    def _can_trust(self, proved: Solution, game: Game) -> bool:
+        """No problem starts with a group that is dead anyway, so it may be the wall that fails."""
+        is_start = (game.board().stones == self._stones).all()
+        is_hopeless = proved.status == DEAD and proved.is_settled
+        return not (is_start and is_hopeless and has_loose_wall(self.fight, self._stones))
 
     def _solution(self, game: Game, line: Sequence[int], status: str, exact: bool) -> Solution:
         group = np.flatnonzero(self.fight.group).tolist()

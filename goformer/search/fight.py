@@ -139,6 +139,17 @@ def _fight(stones: np.ndarray, group: np.ndarray, ownership: np.ndarray | None =
     return Fight(defender, whole, zone, not exits.any(), _down_to_the_edge(around(whole, 2)) | zone)
 
 
+def has_loose_wall(fight: Fight, stones: np.ndarray) -> bool:
+    """Whether an enclosed group may break out: by a gap, through a weak chain, or to friends."""
+    assert fight.zone is not None
+    sign, empty, beyond = fight.defender.sign, stones == 0, ~fight.zone
+    walls = parts(joined_to(touching(fight.group), stones == -sign) & beyond)
+    is_weak = any((touching(wall) & empty).sum() <= _WEAK_LIBERTIES + 1 for wall in walls)
+    has_gap = (touching(fight.zone) & beyond & empty)[2:-2, 2:-2].any()
+    has_friends = (around(fight.zone, 2) & beyond & (stones == sign)).any()
+    return bool(is_weak or has_gap or has_friends)
+
+
 def widened(fight: Fight, stones: np.ndarray, ownership: np.ndarray | None = None) -> Fight:
     """An enclosed fight, in which the group may go one step further through the wall's gaps."""
     zone, _ = _zone(stones, fight.group, ownership, _REACH + 1)
