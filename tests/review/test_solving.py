@@ -185,8 +185,8 @@ def test_a_group_that_crawls_out_of_its_zone_is_not_called_dead(judge):
 def test_a_dead_shape_beside_friends_or_behind_a_weak_wall_is_not_read_out(judge):
     rows = SHAPES["the L group"][0]
     for loose in (
-        rows.replace("...OXX", "...OXX..O"),
+        rows.replace("...OXX", "...OXX.O"),
         rows.replace(".X..../.XXXX.", "....../.XX.X."),
     ):
-        found = solve(corner(loose, "W"), judge=judge, seconds=3)
+        found = solve(corner(loose, "W"), judge=judge, seconds=2)
         assert (found.status, found.exact) != ("dead", True) and found.move
