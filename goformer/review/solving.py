@@ -137,9 +137,8 @@ class Solver:
         found = search.run(game, _FIRST_VISITS, seconds / 4)
         deadlines = start + _PROVING_SHARE * seconds, start + _SEARCHING_SHARE * seconds
         with suppress(OutOfTime):
-            if prover and self._can_trust(
-                proved := self._proved(prover, game, found, deadlines), game
-            ):
+            proved = prover and self._proved(prover, game, found, deadlines)
+            if proved and self._can_trust(proved, game):
                 return proved
             prover = None
         if not self._is_problem and (status := self._settled(game, found)):

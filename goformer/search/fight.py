@@ -146,7 +146,7 @@ def has_loose_wall(fight: Fight, stones: np.ndarray) -> bool:
     walls = parts(joined_to(touching(fight.group), stones == -sign) & beyond)
     is_weak = any((touching(wall) & empty).sum() <= _WEAK_LIBERTIES + 1 for wall in walls)
     has_gap = (touching(fight.zone) & beyond & empty)[2:-2, 2:-2].any()
-    has_friends = (around(fight.zone, 2) & beyond & (stones == sign)).any()
+    has_friends = (around(fight.zone, 3) & beyond & (stones == sign)).any()
     return bool(is_weak or has_gap or has_friends)
 
 

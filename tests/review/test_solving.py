@@ -186,7 +186,8 @@ def test_a_dead_shape_beside_friends_or_behind_a_weak_wall_is_not_read_out(judge
     rows = SHAPES["the L group"][0]
     for loose in (
         rows.replace("...OXX", "...OXX.O"),
-        rows.replace(".X..../.XXXX.", "....../.XX.X."),
+        rows.replace(".X..../.XXXX.", "..XX../.X.XX."),
     ):
+        assert status_of(corner(loose, "W")) == "dead"
         found = solve(corner(loose, "W"), judge=judge, seconds=2)
         assert (found.status, found.exact) != ("dead", True) and found.move
