@@ -13,12 +13,14 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from common import parser
 
 from goformer import DarkforestPlusConfig, DarkforestPlusModel, load_player
 from goformer.data_scripts.playing import Games
 from goformer.players.self_player import SelfPlay
+from goformer.search.remembering import Remembering
 
 # Every move gets one full search, and nothing else is searched.
 KATAGO_SETTINGS = """bSizes=9,bSizeRelProbs=1,allowRectangleProb=0,dataBoardLen=9,cheapSearchProb=0
@@ -39,22 +41,29 @@ def ours(name: str, visits: int, games: int, to_the_end: bool = False) -> str:
             start = time.process_time()
             answer = call(argument)
             spent[part] += time.process_time() - start  # type: ignore[assignment]
-            spent["visits"] += len(answer.get("logits", ()))
+            spent["evaluations"] += len(answer.get("logits", ()))
             return answer
 
         return run
 
     policy._inputs, policy._run = timed("inputs", policy._inputs), timed("network", policy._run)
+    look = Remembering.__call__
+
+    def counted(memory: Remembering, lines: Any) -> Any:
+        spent["visits"] += len(lines.rows)
+        return look(memory, lines)
+
     start = time.process_time()
-    list(plan.play(player, range(games)))
+    with mock.patch.object(Remembering, "__call__", counted):
+        list(plan.play(player, range(games)))
     seconds = time.process_time() - start
     shares = ", ".join(f"{part} {spent[part] / seconds:.0%}" for part in ("network", "inputs"))
     rates = f"{spent['visits'] / seconds:,.0f} visits and {games / seconds:.2f} games a second"
-    return f"{rates}; {shares}"
+    return f"{rates}; {shares}; {spent['evaluations'] / spent['visits']:.0%} of visits are new"
 
 
 def katago(config: Path, network: Path, visits: int, games: int) -> str:
-    """Its visits count those that its cache answers. Ours are evaluations alone."""
+    """Like ours, its visits count those that its cache answers."""
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "models").mkdir()
         Path(scratch, "models", "network.bin.gz").write_bytes(network.read_bytes())

@@ -18,6 +18,7 @@ from goformer.rules import to_vertex
 from goformer.search import Evaluation, Judgement
 from goformer.search.endgame import is_wide_open
 from goformer.search.forest import Root, search_together
+from goformer.search.remembering import Remembering
 
 _MOST_NODES = 2**23  # times moves, in all the trees: 64 MB
 _SETTLED, _SURE = 0.9, 0.97  # mean ownership and a win rate, from which little is left to learn
@@ -53,6 +54,8 @@ class SelfPlayer(ModelPlayer):
     def __init__(self, policy: Policy, settings: SelfPlay) -> None:
         super().__init__(policy, PlayerOptions())
         self.settings, self.notes = settings, list[_Note]()
+        # The players of all games share it, since each side meets what the other has looked at.
+        self._memory = self._heads and Remembering(self._heads.evaluate_lines)
 
     @property
     def games_at_once(self) -> int:  # type: ignore[override]
@@ -83,6 +86,8 @@ class SelfPlayer(ModelPlayer):
             )
             return np.where(is_full, settings.visits, max(settings.visits // _SMALL_SEARCH, 2))
 
+        if self._memory:
+            self._memory.next_search()
         found = search_together(
             self._evaluate_lines,
             games,
@@ -105,9 +110,7 @@ class SelfPlayer(ModelPlayer):
         return moves
 
     def _evaluate_lines(self, lines: Lines) -> Evaluation:
-        return (
-            self._heads.evaluate_lines(lines) if self._heads else self._evaluate(lines.positions())
-        )
+        return self._memory(lines) if self._memory else self._evaluate(lines.positions())
 
 
 def _is_decided(seen: Evaluation) -> np.ndarray:

@@ -9,6 +9,7 @@ from goformer.features.lines import Lines
 from goformer.records.komi import area_komi
 from goformer.rules import to_index
 from goformer.search.forest import search_together
+from goformer.search.remembering import Remembering
 
 
 def by_stones(lines):
@@ -71,3 +72,31 @@ def test_a_batch_has_the_inputs_of_its_positions(game):
 
 
 RULES = "japanese", "aga-button", "nz"
+
+
+def test_remembered_evaluations_change_nothing_and_are_not_asked_again():
+    asked = []
+
+    def by_stones_and_komi(lines):
+        asked.extend(lines.positions())
+        seen, komis = by_stones(lines), lines.terms["komi"][lines.rows]
+        return Evaluation(seen.probabilities, seen.black_win_rates, seen.black_leads - komis)
+
+    def policies(evaluate, next_search):
+        positions, found = [Game(size=3, komi=komi) for komi in (0, 2)], []
+        for turn in range(4):
+            next_search()
+            legal = np.array([game.board().legal_mask() for game in positions])
+            rngs = [np.random.default_rng(turn) for _ in positions]
+            seen = search_together(
+                evaluate, positions, legal, lambda _: np.full(2, 32), rngs, most_visits=32
+            )
+            positions = [
+                game.play(int(move)) for game, move in zip(positions, seen.moves, strict=True)
+            ]
+            found.append((seen.improved.probabilities.tolist(), seen.improved.black_leads.tolist()))
+        return found
+
+    plain, count = policies(by_stones_and_komi, lambda: None), len(asked)
+    memory = Remembering(by_stones_and_komi)
+    assert policies(memory, memory.next_search) == plain and len(asked) - count < count - 6
