@@ -126,9 +126,9 @@ def test_a_pushed_cards_example_loads_from_the_hub(token, hub, dataset, source, 
     local = (dataset / "README.md").read_text()
     goformer.push(dataset if source == "dataset" else source, name, revision=revision)
     card = hub.repositories[kind, f"ann/{name}"].at(revision)[1]["README.md"].decode()
-    (example,) = re.findall(r"(?s)```python\n(.*?)```", card)
-    assert f"ann/{name}" in example and f"\n# ann/{name}\n" in card
-    exec(example, {})
+    examples = re.findall(r"(?s)```python\n(.*?)```", card)
+    assert all(f"ann/{name}" in each for each in examples) and f"\n# ann/{name}\n" in card
+    exec(examples[-1], {})  # a model's first is for those without the package
     assert (dataset / "README.md").read_text() == local
 
 

@@ -1,5 +1,6 @@
 """Driving the page as a person does."""
 
+import pytest
 from playwright.sync_api import expect
 
 from goformer.rules import to_index
@@ -55,3 +56,13 @@ def downloaded(page, button):
     with page.expect_download() as download:
         page.click(button)
     return download.value.suggested_filename, download.value.path().read_text("utf-8")
+
+
+def type_into(page, selector, text):
+    """In Firefox, `fill` leaves a number's field as it was."""
+    page.press(selector, "Control+a")
+    page.keyboard.type(text)
+
+
+# For what no browser does in its own way. Each test in Firefox takes twice as long.
+in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True, scope="module")

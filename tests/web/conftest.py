@@ -54,10 +54,11 @@ def downloads(tmp_path_factory):
     return tmp_path_factory.mktemp("downloads")
 
 
-@pytest.fixture(scope="module", params=[_chromium, _firefox], ids=["chromium", "firefox"])
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
 def browser(request, downloads):
     with sync_playwright() as playwright:
-        yield request.param(playwright, downloads_path=downloads)
+        launch = _chromium if request.param == "chromium" else _firefox
+        yield launch(playwright, downloads_path=downloads)
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
-from browsing import click, downloaded, has, paste, says
+from browsing import click, downloaded, has, in_one_browser, paste, says
 from scripted_judge import FLAWED, WALLED
 
 from goformer import Game
 
 
+@in_one_browser
 def test_records_are_kept_opened_saved_and_removed(page):
     for game, moves in (FLAWED, "of 6"), (WALLED, "of 20"), (FLAWED, "of 6"):
         paste(page, game.to_sgf())
@@ -23,6 +24,7 @@ def test_records_are_kept_opened_saved_and_removed(page):
     says(page, "#where", "of 20")
 
 
+@in_one_browser
 def test_each_tab_keeps_its_review_and_a_reload_changes_nothing(page, url):
     def new_tab():
         tab = page.context.new_page()
@@ -41,6 +43,7 @@ def test_each_tab_keeps_its_review_and_a_reload_changes_nothing(page, url):
     says(new_tab(), "#where", "of 20")
 
 
+@in_one_browser
 def test_a_full_storage_is_named_and_work_is_not_left_unasked(page):
     page.evaluate("""() => {
         for (let size = 2 ** 22, n = 0; size; n++) {

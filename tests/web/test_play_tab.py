@@ -2,7 +2,17 @@ import datetime
 import json
 
 import pytest
-from browsing import click, downloaded, has, is_firefox, paste, point_at, says
+from browsing import (
+    click,
+    downloaded,
+    has,
+    in_one_browser,
+    is_firefox,
+    paste,
+    point_at,
+    says,
+    type_into,
+)
 from playwright.sync_api import expect
 from scripted_judge import FLAWED, WALLED
 from sgfmill import sgf
@@ -57,8 +67,7 @@ def test_a_game_is_counted_by_its_rules_saved_and_reviewed(page):
 
 
 def test_no_slip_loses_the_game_or_what_was_typed(page):
-    page.press("[name=komi]", "Control+a")
-    page.keyboard.type("3.5")
+    type_into(page, "[name=komi]", "3.5")
     start(page, handicap=2, level=8)
     says(page, "#status", "prizes played")
     page.mouse.dblclick(*point_at(page, "E5"))
@@ -134,12 +143,13 @@ def test_the_keyboard_a_hint_and_the_opponents_pass(page):
     says(page, "#status.passed", "prizes passed")
 
 
+@in_one_browser
 def test_the_form_explains_opponents_and_a_typed_komi_stays_with_its_handicap(page):
     page.select_option("[name=player]", "goformer-19")
     says(page, "#opponent", "It plays only on 19×19.")
     page.select_option("[name=player]", "darkforest-plus")
     says(page, "#opponent", "Level 5 is very roughly")
-    page.fill("[name=komi]", "3.5")
+    type_into(page, "[name=komi]", "3.5")
     start(page, player="prizes")
     for handicap, komi in ("4", "0.5"), ("0", "3.5"):
         page.select_option("[name=handicap]", handicap)
@@ -167,9 +177,8 @@ def test_a_notice_passes_after_a_dialog_and_a_success_clears_it(page):
 
 
 @pytest.mark.parametrize("page", [(390, 664)], indirect=True)
+@in_one_browser
 def test_on_touch_marking_a_group_takes_two_taps(page):
-    if is_firefox(page):
-        pytest.skip("Playwright cannot tap there")
     start(page, level=10)
     resume(page, WALLED.play("C3", "G7", "C7", "G3"))
     page.click("#pass")

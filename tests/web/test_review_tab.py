@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from browsing import click, downloaded, has, paste, says
+from browsing import click, downloaded, has, in_one_browser, paste, says, type_into
 from helpers import MADE, ROOT
 from playwright.sync_api import expect
 from scripted_judge import FLAWED, WALLED, prize_judge
@@ -142,6 +142,7 @@ def test_the_saved_page_stands_alone(page, tmp_path):
     says(page, "#lead", "Black wins by 2.5")
 
 
+@in_one_browser
 def test_a_count_is_summed_corrected_and_saved(page):
     paste(
         page,
@@ -156,7 +157,7 @@ def test_a_count_is_summed_corrected_and_saved(page):
     assert page.locator("#bar").evaluate("bar => bar.style.width") not in ("0%", "100%")
     page.select_option("#rules", "chinese")
     says(page, "#terms", "Chinese rules · komi")
-    page.fill("#komi", "2")
+    type_into(page, "#komi", "2")
     page.press("#komi", "Enter")
     says(page, "#review-sum", "Stones109Territory3527Komi–2Total4538")
     click(page, "B5")
@@ -170,6 +171,7 @@ def test_a_count_is_summed_corrected_and_saved(page):
     expect(page.locator("#comment")).to_be_hidden()
 
 
+@in_one_browser
 def test_a_problem_is_tried_and_solved_and_a_group_is_asked_about(page):
     paste(page, "(;AB[ap:dp][dq][eq:es]AW[aq:cq][cr][dr][ds]PL[W]C[White to live])")
     says(page, "#comment", "White to live")
@@ -188,6 +190,7 @@ def test_a_problem_is_tried_and_solved_and_a_group_is_asked_about(page):
     has(page, "#review-board .group", 7)
 
 
+@in_one_browser
 def test_a_reason_and_its_punishment_a_handicap_stone_and_a_try_at_the_end(page):
     paste(page, FLAWED.to_sgf())
     says(page, "#where", "of 6")
@@ -211,6 +214,7 @@ def test_a_reason_and_its_punishment_a_handicap_stone_and_a_try_at_the_end(page)
     expect(page.locator("#verdict")).to_be_empty()
 
 
+@in_one_browser
 def test_one_click_gets_a_stronger_judge(page, tiny_katago, monkeypatch):
     asked, load = [], roster.load_player
     monkeypatch.setattr(roster, "load_player", lambda name: asked.append(name) or load(tiny_katago))

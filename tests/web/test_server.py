@@ -206,7 +206,7 @@ def test_a_clubs_reviews_all_finish(room, monkeypatch):
     monkeypatch.setattr(desk, "MOST_REVIEWS", room)
     games, judge, shared = (
         [FLAWED.under(komi=n) for n in range(30)],
-        Judge(prize_judge()),
+        Judge(prize_judge(), effort=2),
         desk.Desk(),
     )
     for _ in range(500):  # each request has time for one step

@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from browsing import click, has, says
+from browsing import click, has, in_one_browser, says
 from helpers import ROOT, write_games
 from scripted_judge import FLAWED, prize_judge
 from sgfmill import sgf_grammar
@@ -71,6 +71,7 @@ def test_a_wrong_name_lists_the_right_ones_and_a_strangers_folder_is_refused(tmp
     assert [file.name for file in tmp_path.iterdir()] == ["a.sgf"]
 
 
+@in_one_browser
 def test_figures_lead_to_positions_and_a_missed_problem_comes_back(page, tmp_path):
     games = write_games(tmp_path / "a.sgf", GAMES)
     found = goformer.study(games, NAME, tmp_path / "out", judge=JUDGE, workers=1, progress=False)
