@@ -8,6 +8,7 @@ import numpy as np
 
 from goformer.features.capture_race import MAX_PLIES, PLY, is_caught
 from goformer.rules import Board, Color, Move
+from goformer.rules.board import played_on
 from goformer.rules.scoring import touching
 
 _LEAST_STEPS, _CONFIRMED = 3, 0.25  # ataris in a row; mean ownership
@@ -30,7 +31,7 @@ def failing_ladder(board: Board, move: Move) -> Ladder | None:
     stones, sign, spot = board.stones, move.color.sign, np.zeros((board.size,) * 2, bool)
     if move.point == spot.size:
         return None
-    spot.flat[move.point], after = True, _after(board, move)
+    spot.flat[move.point], after = True, played_on(board, move)
     for stone in np.flatnonzero(touching(spot) & (stones != 0)).tolist():
         runs = bool(stones.flat[stone] == sign)
         liberties = len(_liberties(board, stone)), len(_liberties(after, stone))
@@ -55,12 +56,12 @@ def _chase(board: Board, stone: int, works: bool) -> list[int]:
     line: list[int] = []
     runner = Color.BLACK if board.stones.flat[stone] > 0 else Color.WHITE
     while len(way := _liberties(board, stone)) == 1 and board.is_legal(way[0], runner):
-        board = _after(board, Move(runner, way[0]))
+        board = played_on(board, Move(runner, way[0]))
         line.append(way[0])
         if len(liberties := _liberties(board, stone)) != 2:
             return line + liberties * (len(liberties) == 1)
         legal = (point for point in liberties if board.is_legal(point, runner.opponent))
-        tries = {point: _after(board, Move(runner.opponent, point)) for point in legal}
+        tries = {point: played_on(board, Move(runner.opponent, point)) for point in legal}
         holding = (
             point
             for point, then in tries.items()
@@ -78,7 +79,7 @@ def _keeps_short(board: Board, stone: int, atari: int) -> bool:
     way = _liberties(board, stone)
     if len(way) != 1 or len(_liberties(board, atari)) < 2 or not board.is_legal(way[0]):
         return False
-    return len(_liberties(_after(board, Move(board.turn, way[0])), stone)) <= 2
+    return len(_liberties(played_on(board, Move(board.turn, way[0])), stone)) <= 2
 
 
 def liberties_of(stones: np.ndarray, chain: list[int]) -> list[int]:
@@ -95,9 +96,3 @@ def _is_caught(board: Board, stone: int) -> bool:
     plies = np.empty(MAX_PLIES, PLY)
     plies["position"][:1] = board._position
     return bool(is_caught(plies, stone))
-
-
-def _after(board: Board, move: Move) -> Board:
-    board = board.copy()
-    board.replay([move])
-    return board

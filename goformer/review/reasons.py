@@ -14,7 +14,8 @@ import numpy as np
 from goformer.errors import IllegalMoveError
 from goformer.review.ladders import Ladder, failing_ladder, liberties_of
 from goformer.rules import Board, Color, Move, pass_index, to_index, to_vertex
-from goformer.rules.scoring import chain_means, label_regions, touching
+from goformer.rules.board import played_on
+from goformer.rules.scoring import chain_means, touching
 from goformer.search.fight import around, parts
 from goformer.search.proof import STATUSES
 
@@ -80,8 +81,7 @@ class _Case:
         self, board: Board, move: Move, before: "PositionReview", after: "PositionReview"
     ) -> None:
         self._before, self._move, self._size = board, move, board.size
-        self._after = board.copy()
-        self._after.replay([move])
+        self._after = played_on(board, move)
         self._statuses, self._sign = (before.status, after.status), move.color.sign
         self._we, self._they = move.color.name.title(), move.color.opponent.name.title()
         self._better, self._answer = (
@@ -213,8 +213,7 @@ class _Case:
         if point == pass_index(self._size):
             return False
         beside = touching(self._around(point, 0)) & (self._after.stones == self._sign)
-        chains = label_regions(self._after.stones)
-        return bool((beside & stones).any() and len(np.unique(chains[beside & ~stones])))
+        return bool((beside & stones).any() and (beside & ~stones).any())
 
     def _richest(self) -> int:
         """The middle of the square of five lines in which most was lost."""

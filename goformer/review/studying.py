@@ -15,7 +15,6 @@ from goformer._support.jobs import digest
 from goformer._support.workers import crew
 from goformer.errors import GoformerError, RecordError
 from goformer.players import Player, load_player
-from goformer.players.identity import player_identity
 from goformer.players.workers import default_workers
 from goformer.records import Game, GameTree, Rejection, read_trees
 from goformer.records.titles import file_stem
@@ -92,11 +91,13 @@ def studied_games(
     records: Sequence[tuple[GameTree, Game]],
     player: str,
     judge: str,
+    identity: str,
     folder: Path,
     workers: int | None,
     progress: bool,
 ) -> Iterator[StudiedGame]:
-    identity, tasks = player_identity(judge), []
+    """`identity` is the judge's, by `player_identity`."""
+    tasks = []
     for tree, game in records:
         color = game.color_of(player) or Color.BLACK
         key = digest([_METHOD, identity, working_copy(tree).to_sgf(), color])[:12]

@@ -277,3 +277,10 @@ class Board:
     def _illegal(self, move: Move, reason: str) -> IllegalMoveError:
         name = f"{Color(move.color).name.title()} {to_vertex(move.point, self.size)}"
         return IllegalMoveError(f"move {len(self._moves) + 1} ({name}) is illegal: {reason}")
+
+
+def played_on(board: Board, move: Move) -> Board:
+    """A copy of `board` after `move`, which is checked as in `replay`."""
+    board = board.copy()
+    board.replay([move])
+    return board

@@ -5,12 +5,14 @@ A *wall* is a chain that the estimate holds alive, and that has room enough not 
 sequence of moves, and the estimate is overruled only where it does not matter who starts.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from goformer.rules import Board, Color, Move, pass_index
+from goformer.rules.board import played_on
 from goformer.rules.scoring import label_regions, touching
+from goformer.search.fight import parts
 
 _MOST_EMPTY = 7  # points in a fight
 _WALL_LIBERTIES, _SAFE_LIBERTIES = 5, 7
@@ -29,23 +31,18 @@ def corrected(board: Board, dead: Iterable[int]) -> list[int]:
     is_dead.flat[list(dead)] = True
     regions = label_regions(stones)
     walls = _walls(stones, regions, is_dead)
-    for fight in _parts(~walls):
+    for fight in parts(~walls):
         if 0 < (fight & (stones == 0)).sum() <= _MOST_EMPTY:
             chains = [regions == head for head in np.unique(regions[fight & (stones != 0)])]
             _settle(board, sorted(chains, key=lambda chain: -chain.sum()), fight, is_dead)
     return np.flatnonzero(is_dead).tolist()
 
 
-def _parts(points: np.ndarray) -> Iterator[np.ndarray]:
-    labels = label_regions(points.astype(np.int8))
-    return (labels == head for head in np.unique(labels[points]))
-
-
 def _walls(stones: np.ndarray, regions: np.ndarray, is_dead: np.ndarray) -> np.ndarray:
     walls, empty = np.zeros_like(is_dead), stones == 0
     for sign in 1, -1:
         shared = np.isin(regions, regions[touching(stones == -sign) & empty])
-        for chain in _parts((stones == sign) & ~is_dead):
+        for chain in parts((stones == sign) & ~is_dead):
             liberties = touching(chain) & empty
             eyes = np.unique(regions[liberties & ~shared])
             room = np.isin(regions, regions[liberties]).sum()
@@ -77,7 +74,7 @@ class _Attack:
         # Capturing one of these chains breaks through to friends.
         self._barriers = [
             int(enemy.argmax())
-            for enemy in _parts((stones == -sign) & fight)
+            for enemy in parts((stones == -sign) & fight)
             if enemy.sum() >= _LEAST_STONES and (touching(enemy) & self._friends).any()
         ]
         black, white = (np.flatnonzero(stones == side).tolist() for side in (1, -1))
@@ -120,6 +117,4 @@ class _Attack:
         return all(outcomes) if turn == self._owner else any(outcomes)
 
     def _after(self, board: Board, move: Move) -> bool:
-        board = board.copy()
-        board.replay([move])
-        return self._captures(board, move.color.opponent)
+        return self._captures(played_on(board, move), move.color.opponent)

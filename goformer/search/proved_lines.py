@@ -7,6 +7,7 @@ import numpy as np
 
 from goformer.records import Game
 from goformer.rules import Board, Move, pass_index
+from goformer.rules.board import played_on
 from goformer.search.proof import Prover
 
 LONGEST_LINE, _REPLIES_TRIED = 7, 4
@@ -35,10 +36,9 @@ class ProvedPosition:
         return self._prover.status(self._board)
 
     def after(self, point: int) -> "ProvedPosition":
-        move, board = Move(self._board.turn, point), self._board.copy()
-        board.replay([move])
+        move = Move(self._board.turn, point)
         game = replace(self._game, moves=(*self._game.moves, move), to_play=None)
-        return ProvedPosition(self._prover, game, self._likeliest, board)
+        return ProvedPosition(self._prover, game, self._likeliest, played_on(self._board, move))
 
     def keeps(self, point: int, status: str) -> bool:
         """Whether the side to move still gets `status` after this move."""

@@ -36,7 +36,7 @@ class Desk:
         """The review after `seconds` more of work, and whether it is done."""
         key = _key(game, name, judge), None if dead is None else tuple(dead)
         deadline = time.monotonic() + seconds
-        while not (work := self._place_for(key, Reviewer(game, dead))):
+        while not (work := self._place_for(key, game, dead)):
             judge.proceed()
             if time.monotonic() >= deadline:
                 return Review(game, [], name), False
@@ -56,7 +56,7 @@ class Desk:
             slot.append(Reviewer(record).study(game, judge))
         return slot[0]
 
-    def _place_for(self, key: Hashable, fresh: Reviewer) -> _Work | None:
+    def _place_for(self, key: Hashable, game: Game, dead: list[int] | None) -> _Work | None:
         with self._lock:
             now, reviews = time.monotonic(), self._reviews
             if key not in reviews and len(reviews) >= MOST_REVIEWS:
@@ -68,7 +68,7 @@ class Desk:
                 if not idle:
                     return None
                 del reviews[min(idle, key=lambda other: reviews[other].asked)]
-            work = reviews.setdefault(key, _Work(fresh))
+            work = reviews[key] = reviews.get(key) or _Work(Reviewer(game, dead))
             work.asked = now
             return work
 

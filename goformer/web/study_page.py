@@ -73,9 +73,9 @@ def study(
     records = games_of(player, [files] if isinstance(files, str | PathLike) else files, folder)
     first = records[0][1]
     name = str(first.black if is_player(first.black, player) else first.white)
-    player_identity(judge)  # a bad one is refused before the folder is made
+    identity = player_identity(judge)  # a bad one is refused before the folder is made
     with claimed(folder, {"player": "".join(name.split()).casefold()}, overwrite, kind=_KIND):
-        games = list(studied_games(records, player, judge, folder, workers, progress))
+        games = list(studied_games(records, player, judge, identity, folder, workers, progress))
         problems = [
             problem_tree(each.game, drill, f"{title_of(each.game)}: move {drill.move}").to_sgf()
             for each in games

@@ -1,5 +1,5 @@
 import { showLibrary, startLibrary } from "./library.js";
-import { $ } from "./page.js";
+import { $, switchTab } from "./page.js";
 import { startPlay } from "./play.js";
 import { startReview } from "./review.js";
 import { attempt, notify, persistently, saved } from "./session.js";
@@ -7,11 +7,7 @@ import { attempt, notify, persistently, saved } from "./session.js";
 const TABS = ["play", "review", "library"];
 
 function showTab() {
-  const current = TABS.find((tab) => location.hash === `#${tab}`) ?? TABS[0];
-  for (const tab of TABS) {
-    $(tab).hidden = tab !== current;
-    $(`${tab}-tab`).setAttribute("aria-current", tab === current ? "page" : "false");
-  }
+  const current = switchTab(TABS);
   $("files").hidden = current !== "review";
   if (current === "library") showLibrary();
 }

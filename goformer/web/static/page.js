@@ -41,6 +41,16 @@ export function refill(container, children) {
   heir.focus({ preventScroll: true });
 }
 
+// Shows the one of `tabs` that the address names, or else the first, and returns it.
+export function switchTab(tabs) {
+  const current = tabs.find((tab) => location.hash === `#${tab}`) ?? tabs[0];
+  for (const tab of tabs) {
+    $(tab).hidden = tab !== current;
+    $(`${tab}-tab`).setAttribute("aria-current", tab === current ? "page" : "false");
+  }
+  return current;
+}
+
 export function button(content, key, onclick, className = "") {
   const node = element("button", content, { onclick, className });
   node.dataset.key = key;

@@ -2,7 +2,7 @@
 
 import { startDrill } from "./drill.js";
 import { drawFigures } from "./figures.js";
-import { $ } from "./page.js";
+import { $, switchTab } from "./page.js";
 import { startPositions } from "./positions.js";
 
 const data = JSON.parse($("data").textContent);
@@ -16,11 +16,7 @@ function viewOf(game, move) {
 }
 
 function showTab() {
-  const current = TABS.find((tab) => location.hash === `#${tab}`) ?? TABS[0];
-  for (const tab of TABS) {
-    $(tab).hidden = tab !== current;
-    $(`${tab}-tab`).setAttribute("aria-current", tab === current ? "page" : "false");
-  }
+  const current = switchTab(TABS);
   if (current === "figures") drawFigures(data, lead);
 }
 
