@@ -6,7 +6,8 @@ import re
 import shutil
 from pathlib import Path
 
-from goformer import bundled_models, evaluate, load_model
+from goformer import bundled_models, checkpoint, evaluate, load_model
+from goformer.bundled import card_of, edition_in, is_bundled
 from goformer.hub.model_card import inherited_credits, model_card
 
 ROOT = Path(__file__).parents[1]
@@ -22,7 +23,7 @@ def commands(trained: Path) -> list[str]:
     earlier = re.search(r"--init_from (\S+)", own[0])
     return (
         [*commands(trained.parent / earlier[1]), *own]
-        if earlier and earlier[1] not in bundled_models()
+        if earlier and not is_bundled(earlier[1])
         else own
     )
 
@@ -30,7 +31,7 @@ def commands(trained: Path) -> list[str]:
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("trained", type=Path)
-    options.add_argument("name")
+    options.add_argument("name", help="with its edition, such as darkforest-plus@2")
     options.add_argument("dataset")
     options.add_argument("--games", type=int, help="score only this many")
     options.add_argument("--script", help="the one command that makes its data and trains it")
@@ -39,7 +40,10 @@ def main() -> None:
     model = load_model(trained)
     metrics = evaluate(trained, arguments.dataset, max_games=arguments.games)
 
-    target = ROOT / "goformer/checkpoints" / name
+    name, _, edition = name.partition("@")
+    target = ROOT / "goformer/checkpoints" / (name if edition in ("", "1") else arguments.name)
+    if not target.exists() and name in bundled_models():  # its card now describes an older edition
+        card_of(name).rename(card_of(name).with_stem(edition_in(Path(checkpoint(name)).name)))
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)
     for file in [*trained.glob("*.json"), trained / "model.safetensors"]:

@@ -4,7 +4,9 @@ import argparse
 import os
 import platform
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+from goformer.evaluation.ratings import wilson_interval
 
 # The kept results know GNU Go by this command. It may then break superko, which forfeits a game.
 GNU_GO = "gtp:gnugo --mode gtp --level 10 --chinese-rules --seed {seed}"
@@ -14,6 +16,11 @@ GNU_GO_WITH_SUPERKO = f"{GNU_GO} --positional-superko"
 def parser(description: str | None) -> argparse.ArgumentParser:
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     return argparse.ArgumentParser(description=description)
+
+
+def share(outcomes: Sequence[bool]) -> str:
+    low, high = wilson_interval(hits := sum(outcomes), len(outcomes))
+    return f"{hits} of {len(outcomes)} ({hits / len(outcomes):.1%}; {low:.1%}–{high:.1%})"
 
 
 def best_seconds(action: Callable[[], object], repeats: int = 3) -> float:

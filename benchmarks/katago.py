@@ -1,8 +1,9 @@
 """Our port of KataGo's networks beside KataGo's own program, on the network file NETWORK.
 
 `agreement` compares their outputs, `speed` their positions a second on one core, and `match` their
-searches at equal time. The first two need the datasets `pro` and `kgs`. The program is the
-`katago` on the PATH; transformers need version 1.17.
+searches at equal time. With `--player`, the match is between that PLAYER and the program, and
+`--seconds 0` gives each one visit. The first two need the datasets `pro` and `kgs`.
+The program is the `katago` on the PATH; transformers need version 1.17.
 """
 
 import itertools
@@ -131,18 +132,21 @@ def speed(network: str, precisions: list[str], count: int) -> None:
     print(f"int8: the same top move in {same:.1%}; lead off by {error.mean():.2f} on average")
 
 
-def match(network: str, precision: str, seconds: float, games: int) -> None:
-    theirs = "gtp:" + shlex.join(command("gtp", network, maxTime=seconds))
-    players = f"{network},precision={precision},seconds={seconds}", theirs
-    game = Game(size=9, komi=7)
+def match(network: str, player: str, seconds: float, games: int, size: int, folder: Path) -> None:
+    limit = {"maxTime": seconds} if seconds else {"maxVisits": 1}
+    theirs = "gtp:" + shlex.join(command("gtp", network, **limit))
+    players, komi = (
+        (player + f",seconds={seconds}" * bool(seconds), theirs),
+        7 if size == 9 else 7.5,
+    )
     for name in players:  # both may overrun a little, and ours stops once its move cannot change
-        with load_player(name) as player:
-            position = game.play(player.choose(game))
+        with load_player(name) as seated:
+            position = (game := Game(size=size, komi=komi)).play(seated.choose(game))
             started = time.perf_counter()
             for _ in range(30):
-                position = position.play(player.choose(position))
+                position = position.play(seated.choose(position))
             print(f"{name}: {(time.perf_counter() - started) / 30:.3f} s a move")
-    (score,) = run_match(*players, f"katago-{precision}", games=games, size=9, komi=7).pairings
+    (score,) = run_match(*players, folder, games=games, size=size, komi=komi).pairings
     low, high = score.interval
     print(f"{score.wins} wins and {score.draws} draws of {score.games} ({low:.0%}–{high:.0%})")
 
@@ -152,7 +156,9 @@ def main() -> None:
     options.add_argument("what", choices=("agreement", "speed", "match"))
     options.add_argument("network", metavar="NETWORK")
     options.add_argument("--also", metavar="NETWORK", help="a large one, for ten 9×9 positions")
-    options.add_argument("--precision", default="int8")
+    options.add_argument("--player", help="by default NETWORK itself, in int8")
+    options.add_argument("--size", type=int, default=9)
+    options.add_argument("--output", type=Path, default=Path("katago-match"))
     options.add_argument("--seconds", type=float, default=0.1)
     options.add_argument("--games", type=int, default=100)
     options.add_argument("--positions", type=int, default=400, help="for speed")
@@ -163,7 +169,8 @@ def main() -> None:
     elif given.what == "speed":
         speed(given.network, ["float32", *["int8"] * (not given.no_int8)], given.positions)
     else:
-        match(given.network, given.precision, given.seconds, given.games)
+        player = given.player or f"{given.network},precision=int8"
+        match(given.network, player, given.seconds, given.games, given.size, given.output)
 
 
 if __name__ == "__main__":

@@ -134,7 +134,10 @@ def teacher_labels(
     player: Player, game: Game, positions: int | None, rng: np.random.Generator
 ) -> Labels:
     earlier = rng.permutation(len(game.moves))[: positions and positions - 1]
-    counts = [*sorted(earlier.tolist()), len(game.moves)]
+    return labels_at(player, game, [*sorted(earlier.tolist()), len(game.moves)], rng)
+
+
+def labels_at(player: Player, game: Game, counts: list[int], rng: np.random.Generator) -> Labels:
     asked = [game.upto(count) for count in counts]
     player.reset(int(rng.integers(2**31)))
     seen = player.evaluate(asked)

@@ -17,6 +17,7 @@ from .data_scripts import GameFilter as GameFilter
 from .data_scripts import add_ownership as add_ownership
 from .data_scripts import build_dataset as build_dataset
 from .data_scripts import label_dataset as label_dataset
+from .data_scripts import make_lessons as make_lessons
 from .data_scripts import self_play as self_play
 from .drawing.diagram import Diagram as Diagram
 from .drawing.heat_map import HeatMap as HeatMap

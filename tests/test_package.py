@@ -7,12 +7,14 @@ import shutil
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 from helpers import MADE, ROOT, run
 from huggingface_hub import ModelCard
 
 import goformer
+from goformer.models.identity import weights_identity
 
 BESIDE = ("ising", "tokenizer", "data_scripts")
 SOURCES = sorted(path for name in ("goformer", *BESIDE) for path in (ROOT / name).rglob("*.py"))
@@ -103,3 +105,22 @@ def test_the_wheel_runs_the_demo_beside_a_users_modules(tmp_path):
     assert re.findall(r"(?m)^(\S+) error: .*\[(.*)\]$", checked.stdout) == [
         ("mine.py:3:", "arg-type")
     ]
+
+
+RELEASED = {
+    "darkforest-19": "be80957e",
+    "darkforest-plus": "4836fdaa",
+    "goformer-19": "8d0eb34c",
+    "goformer-plus": "7206f1ae",
+    "ising-19": "b8df58f5",
+    "ising-9": "dc454153",
+    "ising-stages": "de11a76f",
+    "patterns": "0a09b18b",
+}
+
+
+def test_no_released_edition_has_changed():
+    found = {
+        name: weights_identity(Path(goformer.checkpoint(f"{name}@1")))[:8] for name in RELEASED
+    }
+    assert found == RELEASED

@@ -180,6 +180,39 @@ def label(
     print_report(report, output, as_json)
 
 
+@app.command()
+def lessons(
+    dataset: Annotated[str, Argument(help="A dataset's folder or Hub id.")],
+    output: Output,
+    student: Annotated[str, Option(help="The PLAYER whose faults are sought.")],
+    teacher: Annotated[str, Option(help="Any PLAYER, such as a KataGo network file.")],
+    games: Annotated[int, Option(min=1, help="How many training games to draw.")] = 1000,
+    size: Annotated[
+        list[int] | None, Option(help="Also play whole games on this board. Repeat it for several.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="Runs with other seeds can be merged.")] = 0,
+    workers: Annotated[int | None, Option(min=1, help="Default one a core.")] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Have a teacher label positions where a student goes wrong. Run it again to resume."""
+    from goformer.data_scripts import make_lessons
+
+    report = with_all_ranks(
+        make_lessons,
+        dataset,
+        output,
+        student=student,
+        teacher=teacher,
+        games=games,
+        sizes=size or (),
+        seed=seed,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    print_report(report, output, as_json)
+
+
 def print_report(report: "BuildReport", output: Path, as_json: bool) -> None:
     from goformer.data_scripts.writer import REJECTED_FILE
 

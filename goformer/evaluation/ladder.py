@@ -5,7 +5,7 @@ that. `benchmarks/levels.py` measures the ratings, on a scale where GNU Go is ab
 """
 
 VERSION = 1
-NETWORK = "darkforest-plus"
+NETWORK = "darkforest-plus@1"
 # By board size, the ratings of levels 1, 2 and so on.
 RATINGS = {
     9: (-1390, -1250, -920, -600, -340, -50, 160, 280, 760, 1120),
@@ -14,4 +14,4 @@ RATINGS = {
 
 
 def opponent(level: int) -> str:
-    return f"{NETWORK},level={level}"
+    return f"{NETWORK},level={level},caution=0"

@@ -8,7 +8,7 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from goformer._support.hub import parse_hub_id
 from goformer._support.naming import shared_name
-from goformer.bundled import FORMAT_VERSION, bundled_models, card_of, checkpoint
+from goformer.bundled import FORMAT_VERSION, bundled_name, card_of
 from goformer.data.loading import card_metadata
 from goformer.hub.markdown import document, fenced, plain, table
 from goformer.models.adapters import adapter_base, is_adapter
@@ -46,8 +46,7 @@ def inherited_credits(model: str | None) -> list[str]:
         return list(kind.attribution(folder).credits)
     if is_adapter(folder):
         return inherited_credits(adapter_base(folder))
-    is_bundled = folder.name in bundled_models() and folder.samefile(checkpoint(folder.name))
-    card = card_of(folder.name) if is_bundled else folder / "README.md"
+    card = card_of(name) if (name := bundled_name(folder)) else folder / "README.md"
     return list(card_metadata(card).get("credits", ())) if card.is_file() else []
 
 

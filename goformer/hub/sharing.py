@@ -11,7 +11,7 @@ from goformer._support.commands import command_line
 from goformer._support.files import StrPath, refuse_existing, replacing
 from goformer._support.hub import hub_errors
 from goformer._support.naming import shared_name
-from goformer.bundled import bundled_models, card_of, checkpoint
+from goformer.bundled import bundled_name, card_of
 from goformer.data.loading import dataset_folder, is_dataset
 from goformer.errors import GoformerError
 from goformer.hub.markdown import renamed
@@ -65,8 +65,8 @@ def export_model(model: StrPath, output: StrPath) -> Path:
         for name in _COMPANIONS:
             if (source / name).exists():
                 shutil.copyfile(source / name, staging / name)
-        if source.name in bundled_models() and source.samefile(checkpoint(source.name)):
-            shutil.copyfile(card_of(source.name), staging / "README.md")
+        if bundled := bundled_name(source):
+            shutil.copyfile(card_of(bundled), staging / "README.md")
         if source.is_file() or is_adapter(source):  # peft's card describes what this no longer is
             command = command_line(["export", model, "-o", output], {})
             license = kind.attribution(source).license if source.is_file() else "unknown"

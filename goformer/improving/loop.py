@@ -255,7 +255,7 @@ class _Loop:
             endless = itertools.chain.from_iterable(self._records() for _ in itertools.count())
             records = list(itertools.islice(endless, used, used + games))
             shares = ([records[n] for n in share] for share in self._shares(games))
-            work += [partial(steps.label_records, share, teacher, plan.seed) for share in shares]
+            work += [partial(steps.teach, share, player, teacher, plan.seed) for share in shares]
         job = {
             "games": games,
             "seed": plan.seed,

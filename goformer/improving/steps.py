@@ -16,7 +16,7 @@ import pyarrow as pa
 from goformer.data.loading import read_tables
 from goformer.data_scripts.labelling import teacher_labels
 from goformer.data_scripts.playing import Games, rows_of
-from goformer.data_scripts.variety import varied_record
+from goformer.data_scripts.teaching import lesson_rows, lessons_from
 from goformer.players import Player, load_player
 from goformer.players.self_player import SelfPlay, SelfPlayer
 from goformer.players.together import Pairing, play_together, random_opening
@@ -24,7 +24,7 @@ from goformer.records import Game
 from goformer.rules import Color
 
 R = TypeVar("R")
-_OWN_POSITIONS, _RECORD_POSITIONS = 32, 16  # that a teacher labels of each game
+_OWN_POSITIONS = 32  # that a teacher labels of each game
 _OPENING_MOVES = 2
 
 
@@ -65,11 +65,9 @@ def play(player: Seat, plan: Games, numbers: Sequence[int], teacher: Seat | None
     )
 
 
-def label_records(games: Sequence[Game], teacher: Seat, seed: int) -> pa.Table:
-    rng = np.random.default_rng([seed, int(games[0].id[:8], 16)])
-    games = [varied_record(game, rng) for game in games]
-    labels = [teacher_labels(seated(teacher), game, _RECORD_POSITIONS, rng) for game in games]
-    return rows_of(games, [each.to_columns() for each in labels])
+def teach(records: Sequence[Game], student: Seat, teacher: Seat, seed: int) -> pa.Table:
+    rng = np.random.default_rng([seed, int(records[0].id[:8], 16)])
+    return lesson_rows(lessons_from(records, seated(student), seated(teacher), rng))
 
 
 def match(

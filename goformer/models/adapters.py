@@ -4,13 +4,15 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from goformer.bundled import bundled_models
+from goformer._support.hub import parse_hub_id
+from goformer.bundled import edition_in, is_bundled
 from goformer.errors import ModelError, first_line
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
 ADAPTER_CONFIG = "adapter_config.json"
+DIGEST_MARK = "weights-"  # begins a `revision` that is a digest of the base, and no Hub commit
 # By `model_type`, the modules that a default `LoraConfig` adapts. Each kind adds its own.
 LORA_TARGETS: dict[str, list[str]] = {}
 
@@ -42,10 +44,21 @@ def adapter_base(folder: Path) -> str:
         raise ModelError(f"{folder} adapts another head: merge it with peft, and save that")
     if not (base := settings.get("base_model_name_or_path")) or not isinstance(base, str):
         raise ModelError(f"{folder} names no base model: see base_model_name_or_path in it")
-    # peft records a bundled model's folder, which lies elsewhere on another machine.
-    *parents, name = ["", *base.replace("\\", "/").split("/")]
-    is_bundled = parents[-2:] == ["goformer", "checkpoints"] and name in bundled_models()
-    return name if is_bundled and not Path(base).exists() else base
+    revision = settings.get("revision")
+    is_commit = revision and not str(revision).startswith(DIGEST_MARK)
+    if is_commit and "@" not in base and parse_hub_id(base):
+        return f"{base}@{revision}"
+    return bundled_base(base) or base
+
+
+def bundled_base(base: str) -> str | None:
+    """The edition that an adapter's `base_model_name_or_path` means, if it is a bundled one.
+
+    peft records the folder, which lies elsewhere on another machine.
+    """
+    *parents, name = base.replace("\\", "/").split("/")
+    is_ours = not parents or parents[-2:] == ["goformer", "checkpoints"]
+    return edition_in(name) if is_ours and is_bundled(name.partition("@")[0]) else None
 
 
 def merge_adapter(model: "PreTrainedModel", folder: Path) -> "PreTrainedModel":
@@ -66,5 +79,7 @@ def merge_adapter(model: "PreTrainedModel", folder: Path) -> "PreTrainedModel":
         if odd := missing + faults.unexpected_keys:
             raise ValueError(f"it and its base model do not agree on {min(odd)}")
         return adapted.merge_and_unload().requires_grad_().eval()
+    except ModelError as error:
+        raise ModelError(f"{folder}: {error}") from None
     except (OSError, KeyError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"{folder} is damaged or unusable: {first_line(error)}") from error

@@ -16,6 +16,11 @@ def model_identity(model: StrPath) -> str:
     return digest([own, model_identity(adapter_base(path))]) if is_adapter(path) else own
 
 
+def weights_identity(path: Path) -> str:
+    """Unlike settings, weights are stored the same by every version of transformers."""
+    return files_digest(sorted(path.glob("*.safetensors")) if path.is_dir() else [path])
+
+
 def stored_identity(path: Path) -> str:
     """Of a file, or of the checkpoint in a folder. A card or a log beside it does not count."""
     if not path.is_dir():

@@ -71,6 +71,10 @@ class JudgingKind(ModelKind):
         """The settings that `reader` needs."""
         return {} if path.is_file() else read_config(path)
 
+    def usual_precision(self, config: Mapping[str, Any]) -> Precision:
+        """That of a saved model on the CPU."""
+        return "float32"
+
     def policy(self, model: Any, **options: Any) -> Policy:
         precision = options.pop("precision", "float32")
         return torch_policy(model, self.reader(model.config.to_dict(), **options), precision)
@@ -78,7 +82,8 @@ class JudgingKind(ModelKind):
     def load_policy(self, path: Path, device: str | None = None, **options: Any) -> Policy:
         if options.get("precision") == "bfloat16" or not is_cpu(device):
             return super().load_policy(path, device, **options)
-        config, precision = self.config_at(path), options.pop("precision", "float32")
+        config = self.config_at(path)
+        precision = options.pop("precision", self.usual_precision(config))
         return (MovesPolicy if config.get("judges") is False else NetworkPolicy)(
             self.reader(config, **options),
             self.network(path).runner(precision),

@@ -13,7 +13,7 @@ from goformer.features.lines import Lines
 from goformer.features.replay import Arrays, joined
 from goformer.models.policy import Policy
 from goformer.records import Game
-from goformer.runtime.running import Precision, Runner, softmax, torch_runner
+from goformer.runtime.running import ONLY_ON_CPU, Precision, Runner, softmax, torch_runner
 from goformer.search.judgement import Evaluation
 
 _POINTS_AT_ONCE = 3000  # on a CPU, more would no longer fit its cache
@@ -91,8 +91,8 @@ def _checked_lines(games: Sequence[Game]) -> Lines:
 def torch_policy(
     model: Any, inputs: Callable[[Lines], Arrays], precision: Precision = "float32"
 ) -> Policy:
-    if precision == "int8":
-        raise ModelError("int8 is for a saved model on the CPU")
+    if precision in ONLY_ON_CPU:
+        raise ModelError(f"{precision} is for a saved model on the CPU")
     points = _POINTS_AT_ONCE if model.device.type == "cpu" else 100 * _POINTS_AT_ONCE
     points *= 2 if precision == "bfloat16" else 1
     policy = MovesPolicy if getattr(model.config, "judges", None) is False else NetworkPolicy

@@ -9,6 +9,7 @@ from goformer._support.hub import parse_hub_id
 from goformer.models.adapters import adapter_base, is_adapter, merge_adapter, register_lora_targets
 from goformer.models.kind import register_once
 from goformer.models.locating import locate
+from goformer.models.pinning import pin_adapters
 from goformer.models.pretrained import check_finite_weights, on_device
 from goformer.models.registry import all_downloads, all_kinds
 
@@ -43,6 +44,8 @@ def read_model(model: StrPath, *kinds: str) -> tuple[PreTrainedModel, list[str]]
     else:
         loaded, unused = kind._read(model, path)
     # An adapter records this as its base, so a Hub id serves better than its folder in the cache.
-    is_named = not os.path.exists(model) and (parse_hub_id(str(model)) or model in all_downloads())
-    loaded.name_or_path = str(model if is_named and "@" not in str(model) else path.resolve())
+    hub_id = parse_hub_id(str(model))
+    is_download = not os.path.exists(model) and model in all_downloads()
+    loaded.name_or_path = hub_id[0] if hub_id else str(model if is_download else path.resolve())
+    pin_adapters(loaded, path, commit=path.name if hub_id else None)
     return loaded, unused

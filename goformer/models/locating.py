@@ -6,7 +6,7 @@ from pathlib import Path
 
 from goformer._support.files import StrPath
 from goformer._support.hub import hub_errors, parse_hub_id
-from goformer.bundled import FORMAT_VERSION, bundled_models, checkpoint, read_config
+from goformer.bundled import FORMAT_VERSION, bundled_models, checkpoint, is_bundled, read_config
 from goformer.errors import ModelError
 from goformer.models.adapters import ADAPTER_CONFIG, adapter_base, is_adapter
 from goformer.models.kind import ModelKind
@@ -27,7 +27,8 @@ def _locate(
     model: StrPath, kinds: tuple[str, ...], adapters: tuple[Path, ...]
 ) -> tuple[Path, ModelKind]:
     name = os.fspath(model)
-    if isinstance(model, str) and name in bundled_models():
+    is_edition = name.partition("@")[0] in bundled_models() and not os.path.exists(name)
+    if isinstance(model, str) and (is_bundled(name) or is_edition):
         folder = Path(checkpoint(name))
         if Path(name, "config.json").exists():
             warnings.warn(f"{name} is the bundled model; write ./{name} for yours", stacklevel=2)

@@ -56,6 +56,7 @@ class Recipe(ABC):
     fine_tuning_rate: ClassVar[float | None] = None  # the default with `init_from`
     uses_muon: ClassVar[bool] = False  # unless `--optim` is given
     output_layers: ClassVar[tuple[str, ...]] = ()  # the ends of names that Muon leaves to AdamW
+    whitens: ClassVar[bool] = False  # Muon's steps, as a network of ReLUs without norms needs
     # The `config_overrides` with which `improve` makes a new network that judges, and a small one.
     judging_overrides: ClassVar[str | None] = None
     small_overrides: ClassVar[str] = ""

@@ -19,6 +19,7 @@ from goformer.players import own_code
 from goformer.players.base import Player
 from goformer.players.gtp_player import GtpPlayer
 from goformer.players.model_player import ModelPlayer, PlayerOptions
+from goformer.runtime.running import ONLY_ON_CPU
 from goformer.search import PlayoutPolicy
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ def load_policy(
     if isinstance(model, str | os.PathLike):
         path, kind = locate(model, *_playing_kinds())
         own = _own_options(kind, options)
-        if own.get("precision") == "int8" and device in (None, "auto"):
+        if own.get("precision") in ONLY_ON_CPU and device in (None, "auto"):
             device = "cpu"
         if is_adapter(path):  # which torch has to merge
             from goformer.models.loading import load_model

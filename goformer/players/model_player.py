@@ -287,5 +287,7 @@ class ModelPlayer(Player):
         return self._analyst
 
     def _puct_search(self) -> PuctSearch:
-        self._puct = self._puct or PuctSearch(self._evaluate, exploration=self.options.exploration)
+        self._puct = self._puct or PuctSearch(
+            self._evaluate, exploration=self.options.exploration, caution=self.options.caution
+        )
         return self._puct

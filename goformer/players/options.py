@@ -15,6 +15,7 @@ _BOUNDS = {
     "top_k": (1, 10**6),
     "resign": (0, 1),
     "exploration": (0, 1000),
+    "caution": (0, 1000),
     "level": (1, len(LEVELS)),
 }
 _RIVALS = (("playouts", "visits"), ("level", "playouts"), ("level", "visits"))
@@ -37,6 +38,8 @@ class PlayerOptions:
         resign: resign when the win rate falls below this.
         cleanup: capture the opponent's dead stones before passing.
         exploration: the weight of the priors in the search.
+        caution: PUCT plays the move whose worth, less this many standard errors, is highest.
+            With 0 it plays the most visited.
         prior: let `patterns` rank the moves in its tree by its larger patterns; or else by its
             3×3 playout policy.
     """
@@ -53,6 +56,7 @@ class PlayerOptions:
     resign: float = 0.0
     cleanup: bool = False
     exploration: float | None = None
+    caution: float | None = None
     prior: bool = True
 
     def __post_init__(self) -> None:

@@ -1,6 +1,6 @@
-"""Telling whether a move runs in a ladder that works, or chases in one that does not."""
+"""Finding ladders, and moves that run in one that works, or chase in one that does not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -9,14 +9,14 @@ import numpy as np
 from goformer.features.capture_race import MAX_PLIES, PLY, is_caught
 from goformer.rules import Board, Color, Move
 from goformer.rules.board import played_on
-from goformer.rules.scoring import touching
+from goformer.rules.scoring import label_regions, touching
 
 _LEAST_STEPS, _CONFIRMED = 3, 0.25  # ataris in a row; mean ownership
 
 
 class Ladder(NamedTuple):
-    works: bool  # so the move was the runner's, and otherwise the chaser's
-    stones: list[int]  # the runner's, after the move
+    works: bool
+    stones: list[int]  # the runner's
     line: list[int]  # how it goes on
 
     def is_confirmed(self, mover: Color, ownership: Sequence[float] | None) -> bool:
@@ -27,7 +27,7 @@ class Ladder(NamedTuple):
 
 
 def failing_ladder(board: Board, move: Move) -> Ladder | None:
-    """`board` is the position before `move`."""
+    """`board` is the position before `move`, which is the runner's if the ladder works."""
     stones, sign, spot = board.stones, move.color.sign, np.zeros((board.size,) * 2, bool)
     if move.point == spot.size:
         return None
@@ -42,6 +42,20 @@ def failing_ladder(board: Board, move: Move) -> Ladder | None:
             if line[runs:] and steps and steps + _steps_behind(board, stone) >= _LEAST_STEPS:
                 return Ladder(runs, after.chain(stone), line[runs:])
     return None
+
+
+def ladders_on(board: Board) -> Iterator[Ladder]:
+    """The ladders that the side to move can start. Each line begins with the first atari."""
+    stones, chaser = board.stones, board.turn
+    for stone in np.unique(label_regions(stones)[stones == -chaser.sign]).tolist():
+        liberties = _liberties(board, stone)
+        for atari in liberties if len(liberties) == 2 else ():
+            if board.is_legal(atari):
+                after = played_on(board, Move(chaser, atari))
+                if _keeps_short(after, stone, atari):
+                    works = _is_caught(after, stone)
+                    if len(line := _chase(after, stone, works)) // 2 > _LEAST_STEPS:
+                        yield Ladder(works, after.chain(stone), [atari, *line])
 
 
 def _steps_behind(board: Board, stone: int) -> int:

@@ -1,4 +1,4 @@
-"""Writing a convolutional network as an ONNX graph, straight from its weights and without torch.
+"""Writing a convolutional network in ONNX's operators, straight from its weights and without torch.
 
 Given the `ranges` that a float graph's `probes` reached on typical inputs, the same calls write its
 wide convolutions in int8. Each channel gets a scale of its own, folded into the weights beside it,
@@ -6,11 +6,9 @@ where onnxruntime's quantizer has one for a whole layer.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
 _OPSET, _IR_VERSION = 18, 8
 _LEVELS = 127
@@ -19,25 +17,31 @@ _DIPS, _LEVELS_BELOW = {"relu": 0.0, "mish": 0.31, "silu": 0.28}, 12
 Value = str  # the name of a tensor in the graph
 
 
+class Node(NamedTuple):
+    operator: str
+    operands: list[Value]
+    result: Value
+    attributes: dict[str, Any]
+
+
 class Graph:
     def __init__(self, ranges: Sequence[np.ndarray] | None = None) -> None:
         self.probes: list[Value] = []  # each is the largest magnitude of each channel
         self._ranges = None if ranges is None else iter(ranges)
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
-        self._inputs: list[onnx.ValueInfoProto] = []
+        self.constants: dict[Value, np.ndarray] = {}
+        self._nodes: list[Node] = []
+        self._inputs: dict[Value, tuple[np.dtype, tuple[int | str, ...]]] = {}
         self._bytes: dict[Value, tuple[Value, np.ndarray]] = {}  # a value in uint8, and its steps
 
     def input(self, name: str, *shape: int | str, dtype: type = np.float32) -> Value:
-        element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self._inputs.append(helper.make_tensor_value_info(name, element, shape))
+        self._inputs[name] = np.dtype(dtype), shape
         return name
 
     def __call__(self, operator: str, *operands: Any, **attributes: Any) -> Value:
         """Add a node. Numbers and arrays become constants."""
         names = [each if isinstance(each, str) else self._constant(each) for each in operands]
         result = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [result], **attributes))
+        self._nodes.append(Node(operator, names, result, attributes))
         return result
 
     def linear(self, rows: Value, weight: np.ndarray, bias: np.ndarray | None = None) -> Value:
@@ -124,29 +128,44 @@ class Graph:
             self._bytes[value] = result, steps_out
         return value
 
-    def finish(self, outputs: Mapping[str, Value]) -> bytes:
-        """The model, with only the nodes that `outputs` need."""
-        nodes = [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
+    def nodes_for(self, outputs: Mapping[str, Value]) -> list[Node]:
+        """In order, the nodes that `outputs` need, and those that give them their names."""
+        nodes = [Node("Identity", [value], name, {}) for name, value in outputs.items()]
         needed = set(outputs.values())
         for node in reversed(self._nodes):
-            if node.output[0] in needed:
+            if node.result in needed:
                 nodes.append(node)
-                needed.update(node.input)
+                needed.update(node.operands)
+        return nodes[::-1]
+
+    def finish(self, outputs: Mapping[str, Value]) -> bytes:
+        """The ONNX model."""
+        import onnx
+        from onnx import helper, numpy_helper
+
+        nodes = self.nodes_for(outputs)
+        needed = {operand for node in nodes for operand in node.operands}
         graph = helper.make_graph(
-            nodes[::-1],
+            [helper.make_node(n.operator, n.operands, [n.result], **n.attributes) for n in nodes],
             "network",
-            self._inputs,
+            [
+                helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(dtype), shape)
+                for name, (dtype, shape) in self._inputs.items()
+            ],
             [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs],
-            [constant for constant in self._constants if constant.name in needed],
+            [
+                numpy_helper.from_array(a, name)
+                for name, a in self.constants.items()
+                if name in needed
+            ],
         )
         opset = helper.make_opsetid("", _OPSET)
         model = helper.make_model(graph, opset_imports=[opset], ir_version=_IR_VERSION)
         return onnx.shape_inference.infer_shapes(model).SerializeToString()
 
     def _constant(self, value: Any) -> Value:
-        array, name = np.asarray(value), f"constant_{len(self._constants)}"
-        array = array.astype(np.float32) if array.dtype.kind == "f" else array
-        self._constants.append(numpy_helper.from_array(array, name))
+        array, name = np.asarray(value), f"constant_{len(self.constants)}"
+        self.constants[name] = array.astype(np.float32) if array.dtype.kind == "f" else array
         return name
 
 

@@ -1,4 +1,4 @@
-"""Running a network by onnxruntime, on a CPU and without torch."""
+"""Running a network on a CPU and without torch: by onnxruntime, or by Winograd's method."""
 
 import contextlib
 import inspect
@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
@@ -22,12 +22,9 @@ from goformer.features.replay import Arrays
 from goformer.records import Game
 from goformer.rules import Rules, pass_index
 from goformer.runtime.devices import choose_device
+from goformer.runtime.graph import Graph, Value
 from goformer.runtime.running import Precision, Runner, checked
 
-if TYPE_CHECKING:
-    from goformer.runtime.graph import Graph, Value
-
-_WRITER = Path(__file__).with_name("graph.py")  # not imported, as onnx is slow to load
 # The games on which int8's scales are measured: size, komi and rules.
 _SAMPLE_GAMES = (
     (19, 7.5, "chinese"),
@@ -60,7 +57,7 @@ class OnnxNetwork:
     """The network in a checkpoint's folder or in a file, as a graph with an output `logits`."""
 
     path: Path
-    write: Callable[["Graph", dict[str, Any], Arrays], dict[str, "Value"]]
+    write: Callable[[Graph, dict[str, Any], Arrays], dict[str, Value]]
     inputs: Callable[[Game, Sequence[int]], Arrays]
     read: Callable[[Path], tuple[dict[str, Any], Arrays]] = read_weights
 
@@ -69,6 +66,8 @@ class OnnxNetwork:
 
         Its digest lies beside it, since onnxruntime cannot tell damaged weights from others.
         """
+        if precision == "winograd":
+            return self._winograd_runner()
         from huggingface_hub.constants import HF_ASSETS_CACHE
 
         cached = Path(HF_ASSETS_CACHE, "goformer", f"{self._digest()}-{precision}.onnx")
@@ -89,21 +88,39 @@ class OnnxNetwork:
         return runner
 
     def graph(self, precision: Precision = "float32") -> bytes:
-        from goformer.runtime.graph import Graph
-
         config, weights = self.read(self.path)
+        graph, outputs = self._written(Graph(), config, weights)
+        if precision == "int8":
+            if not graph.probes:
+                raise ModelError(f"{self.path} has no layers that can run in int8")
+            probes = {str(number): probe for number, probe in enumerate(graph.probes)}
+            ranges = self._ranges(self._start(graph.finish(outputs | probes)), [*probes])
+            graph, outputs = self._written(Graph(ranges), config, weights)
+        return graph.finish(outputs)
+
+    def _written(
+        self, graph: Graph, config: dict[str, Any], weights: Arrays
+    ) -> tuple[Graph, dict[str, Value]]:
         try:
-            graph = Graph()
-            outputs = self.write(graph, config, weights)
-            if precision == "int8":
-                if not graph.probes:
-                    raise ModelError(f"{self.path} has no layers that can run in int8")
-                probes = {str(number): probe for number, probe in enumerate(graph.probes)}
-                graph = Graph(self._ranges(self._start(graph.finish(outputs | probes)), [*probes]))
-                outputs = self.write(graph, config, weights)
-            return graph.finish(outputs)
+            return graph, self.write(graph, config, weights)
         except KeyError as error:
             raise ModelError(f"{self.path} is damaged: it lacks {error.args[0]}") from None
+
+    def _winograd_runner(self) -> Runner:
+        from goformer.runtime.interpreter import Interpreter, can_run
+
+        graph, outputs = self._written(Graph(), *self.read(self.path))
+        if not all(map(can_run, graph.nodes_for(outputs))):
+            raise ModelError(f"{self.path} has layers that cannot run with precision=winograd")
+        with self._blaming_the_model():
+            interpreter = Interpreter(graph, outputs, _threads())
+
+        def run(inputs: Arrays) -> Arrays:
+            with self._blaming_the_model():
+                found = interpreter(inputs)
+            return checked(found)
+
+        return run
 
     def _ranges(self, run: Runner, probes: list[str]) -> list[np.ndarray]:
         """The largest values in its own games. Several moves a pass make them rough and cheap."""
@@ -121,19 +138,17 @@ class OnnxNetwork:
     def _digest(self) -> str:
         """Changes with the weights, and with the code that writes the graph."""
         files = [self.path / "config.json", self.path / "model.safetensors"]
-        sources = map(Path, (inspect.getfile(self.write), inspect.getfile(self.read), __file__))
+        sources = map(Path, (*map(inspect.getfile, (self.write, self.read, Graph)), __file__))
         beside = sorted(Path(inspect.getfile(self.write)).parent.glob("*_graph.py"))
         weights = [self.path] if self.path.is_file() else files
-        return files_digest([*weights, *sources, *beside, _WRITER])
+        return files_digest([*weights, *sources, *beside])
 
     def _start(self, graph: bytes) -> Runner:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        threads = os.environ.get("OMP_NUM_THREADS", "")  # as for torch; workers set it to 1
-        asked = int(threads) if threads.isdecimal() else 0
         # Left to itself, it pins a thread to every core of the machine, whatever our affinity.
-        options.intra_op_num_threads = asked or available_cores(physical=True)
+        options.intra_op_num_threads = _threads()
         options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with self._blaming_the_model():
@@ -153,6 +168,11 @@ class OnnxNetwork:
             yield
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise ModelError(f"{self.path} is damaged or unusable: {first_line(error)}") from error
+
+
+def _threads() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")  # as for torch; workers set it to 1
+    return (int(asked) if asked.isdecimal() else 0) or available_cores(physical=True)
 
 
 def _forget_old_graphs(folder: Path) -> None:

@@ -9,7 +9,8 @@ from goformer.errors import ModelError
 from goformer.features.replay import Arrays
 
 Runner = Callable[[Arrays], Arrays]
-Precision = Literal["float32", "int8", "bfloat16"]
+Precision = Literal["float32", "winograd", "int8", "bfloat16"]
+ONLY_ON_CPU = ("winograd", "int8")
 
 
 def torch_runner(model: Any, precision: Precision = "float32") -> Runner:

@@ -46,6 +46,18 @@ def convolve(planes: Any, kernels: Any, bias: Any, result: Any) -> None:
 
 
 @compiled
+def multiply(rows: Any, matrix: Any, result: Any) -> None:
+    """`rows @ matrix`, for `BLOCK_ROWS` rows or more. A BLAS would start threads of its own."""
+    for first in range(0, len(rows), BLOCK_ROWS):
+        row = min(first, len(rows) - BLOCK_ROWS)
+        left = _address(rows, row), rows.strides[0], FLOAT_BYTES
+        for column in range(0, matrix.strides[0], FLOAT_BYTES * BLOCK_COLUMNS):
+            right = _address(matrix, 0) + column, matrix.strides[0]
+            corner = _address(result, row) + column, result.strides[0]
+            multiply_block(left, right, corner, len(matrix), False)
+
+
+@compiled
 def convolve_back(gradient: Any, planes: Any, kernels: Any, to_planes: Any) -> Any:
     """Returns the gradient of `kernels`, and fills `to_planes` unless that has no boards.
 

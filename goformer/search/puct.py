@@ -21,6 +21,7 @@ from goformer.search.results import Candidate, SearchResult, Watcher
 _CACHED_POSITIONS = 20_000  # 3 kB each on 19×19
 _VISITS_FOR_EACH_LEAF = 12  # a batch is small beside the tree, or its leaves would be ill chosen
 _SECONDS_BETWEEN_WATCHES = 0.05
+_CAUTION = 2.0
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class PuctSearch:
 
     Args:
         exploration: the weight of the priors.
+        caution: the best move is that with the highest lower bound on its worth, this many
+            standard errors down. With 0 it is the most visited.
         batch: the most leaves that are evaluated at once.
         max_visits: a tree of this size, at about 2 kB a visit, stops growing.
     """
@@ -60,11 +63,13 @@ class PuctSearch:
         evaluator: Evaluator,
         *,
         exploration: float | None = None,
+        caution: float | None = None,
         batch: int = 8,
         max_visits: int = 200_000,
     ) -> None:
         self._evaluator, self._batch, self._max_visits = evaluator, batch, max_visits
         self._exploration = 1.0 if exploration is None else exploration
+        self._caution = _CAUTION if caution is None else caution
         self._cache: OrderedDict[Hashable, tuple[np.ndarray, Judgement]] = OrderedDict()
         self._game: Game | None = None
         self._bans: tuple[Ban, ...] = ()
@@ -197,7 +202,8 @@ class PuctSearch:
 
     def _result(self, done: int) -> SearchResult:
         root, candidates = self._root, []
-        for choice in root.ranking():
+        safest = root.safest(self._caution, len(self._owned))
+        for choice in sorted(root.ranking(), key=lambda choice: choice != safest):
             win_rate, lead = root.outcome(choice)
             line, prior = root.variation(choice), float(root.priors[choice])
             candidates.append(

@@ -10,6 +10,8 @@ from goformer.search.judgement import Judgement
 _MOST_MOVES = 48  # below the root; the rest would not be reached
 _UNTRIED_PENALTY = 0.2  # times the root of the priors already tried
 _LEAD_WEIGHT = 0.25  # beside a win rate from -1 to 1
+_SPREAD = 0.75  # times the board's size: the points over which a lead's worth levels off
+_LEAST_SHARE = 0.2  # of the most visits; a move with fewer is not chosen by its bound
 
 Path = list[tuple["Node", int]]
 
@@ -17,7 +19,7 @@ Path = list[tuple["Node", int]]
 class Node:
     __slots__ = (
         *("turn", "first_look", "points", "priors", "children"),
-        *("total", "visits", "awaited", "wins", "leads"),
+        *("total", "visits", "awaited", "wins", "leads", "win_squares", "lead_squares"),
     )
 
     def __init__(
@@ -30,7 +32,8 @@ class Node:
         self.points, self.priors = best.copy(), priors[best] / (priors.sum() or 1)
         self.children: dict[int, Node] = {}
         self.total = 1
-        self.visits, self.awaited, self.wins, self.leads = np.zeros((4, len(best)))
+        self.visits, self.awaited, self.wins, self.leads, *squares = np.zeros((6, len(best)))
+        self.win_squares, self.lead_squares = squares
 
     def after(self, point: int) -> "Node | None":
         return next((node for n, node in self.children.items() if self.points[n] == point), None)
@@ -44,7 +47,7 @@ class Node:
         node: Node | None = self
         par = self.turn.sign * self.mean_lead()  # leads are told apart best around this one
         while node and len(node.points):
-            path.append((node, node._choose(exploration, node.turn.sign * par, 0.75 * size)))
+            path.append((node, node._choose(exploration, node.turn.sign * par, _SPREAD * size)))
             node = node.children.get(path[-1][1])
         return path, node
 
@@ -78,6 +81,8 @@ class Node:
             node.visits[choice] += 1
             node.wins[choice] += win_rate
             node.leads[choice] += lead
+            node.win_squares[choice] += win_rate**2
+            node.lead_squares[choice] += lead**2
 
     def _own(self, seen: Judgement) -> tuple[float, float]:
         if self.turn is Color.BLACK:
@@ -96,6 +101,21 @@ class Node:
     def ranking(self) -> list[int]:
         """By visits, then by wins, then by prior."""
         return np.lexsort((-self.wins, -self.visits)).tolist()
+
+    def safest(self, caution: float, size: int) -> int:
+        """The well-tried move whose worth, less `caution` standard errors, is highest."""
+        tried = np.flatnonzero(self.visits >= max(_LEAST_SHARE * self.visits.max(), 2))
+        if not caution or len(tried) < 2:
+            return self.ranking()[0]
+        visits, spread = self.visits[tried], _SPREAD * size
+        sums = self.wins, self.leads, self.win_squares, self.lead_squares
+        wins, leads, win_squares, lead_squares = (each[tried] / visits for each in sums)
+        worth = 2 * wins + _LEAD_WEIGHT * np.arctan((leads - self.mean_lead()) / spread)
+        deviation = 2 * np.sqrt(abs(win_squares - wins**2))
+        deviation += _LEAD_WEIGHT / spread * np.sqrt(abs(lead_squares - leads**2))
+        # A few visits may agree by chance, so they count as if one had been far off.
+        errors = np.sqrt((deviation**2 + visits**-3.0) / visits)
+        return int(tried[(worth - caution * errors).argmax()])
 
     def margin(self) -> float:
         """How many visits the second move lacks to the first."""

@@ -21,7 +21,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class SearchResult:
-    candidates: list[Candidate]  # most visited first
+    candidates: list[Candidate]  # the best, and then the others by their visits
     playouts: int  # run by this search; `visits` also counts those of the reused tree
     visits: int
     win_rate: float  # for the side to move, after the best move
@@ -29,11 +29,17 @@ class SearchResult:
     lead: float = 0.0  # for the side to move, in points
 
     def shares(self, size: int) -> np.ndarray:
-        """`[size * size + 1]`, by index: each move's share of the visits, with ties in order."""
+        """`[size * size + 1]`, by index: each move's share of the visits, with ties in order.
+
+        The best move counts as the most visited.
+        """
         shares = np.zeros(pass_index(size) + 1)
         is_tried = any(move.visits for move in self.candidates)
         for rank, move in enumerate(self.candidates, 1):
             shares[move.point] = (move.visits if is_tried else move.prior) + 1e-6 / rank
+        best = self.candidates[0].point
+        if shares[best] < shares.max():
+            shares[best] = shares.max() + 1e-6
         return shares / shares.sum()
 
     def judgement(self, turn: Color) -> Judgement:

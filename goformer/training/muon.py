@@ -1,6 +1,10 @@
 """Muon for a network's hidden matrices, and AdamW for the rest, as one optimizer.
 
 torch's own Muon works in bfloat16, which most CPUs emulate slowly, and takes no convolutions.
+
+The inputs of a layer that follows a ReLU and no norm have a large mean, and neighbouring points are
+alike. A plain step then mostly shifts whole channels, and can silence them for good. *Whitening*
+takes the step as if the inputs were uncorrelated, by the covariance of the gradient's rows.
 """
 
 from collections import defaultdict
@@ -12,12 +16,16 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
+from goformer.models.recipe import Recipe
 from goformer.models.registry import kind_of_type
 
 _MOMENTUM = 0.95
 _FEW_OUTPUTS = 3  # a layer with no more is the end of a head
 _QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al. 2024
 _ADAM_RMS = 0.2  # scaling to AdamW's usual step lets one learning rate serve both (Liu et al. 2025)
+_COVARIANCE_STEPS, _DAMPING = 50, 0.3  # how far back it looks; a share of its mean eigenvalue
+_EARLY_STEPS = 4, 16  # at which it is still changing fast
+_WHITENED_GAIN = 2.0  # such a step changes the outputs less
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
@@ -32,9 +40,24 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     return x
 
 
+def _whitener(state: dict[str, Any], gradient: Tensor) -> Tensor:
+    """The inverse root of the rows' covariance. Unlike inputs, gradients agree on all ranks."""
+    if "covariance" not in state:
+        state["covariance"] = gradient.new_zeros(gradient.shape[1], gradient.shape[1])
+    step, rows = int(state["step"]), gradient / (gradient.norm() + 1e-30)
+    share = 1 / min(step + 1, _COVARIANCE_STEPS)
+    state["covariance"].addmm_(rows.T, rows, beta=1 - share, alpha=share)
+    if step % _COVARIANCE_STEPS == 0 or step in _EARLY_STEPS:
+        # A diverged run is named by whoever checks the weights.
+        values, vectors = torch.linalg.eigh(state["covariance"].double().nan_to_num())
+        values = values.clamp(min=0) / (values.mean() + 1e-30) + _DAMPING
+        state["whitener"] = ((vectors * values.rsqrt()) @ vectors.T).to(gradient.dtype)
+    return state["whitener"]
+
+
 class Muon(torch.optim.AdamW):
     """`output_layers` are the ends of the names of layers that go to AdamW, as all with three
-    outputs or fewer do. By default they are those of the model's recipe."""
+    outputs or fewer do. They and `whitens` are by default those of the model's recipe."""
 
     def __init__(
         self,
@@ -43,9 +66,12 @@ class Muon(torch.optim.AdamW):
         weight_decay: float,
         *,
         output_layers: Sequence[str] | None = None,
+        whitens: bool | None = None,
         **adam: Any,
     ) -> None:
-        outputs = tuple(_recipes_outputs(model) if output_layers is None else output_layers)
+        recipe = _recipe_of(model)
+        outputs = tuple(recipe.output_layers if output_layers is None else output_layers)
+        self._whitens = recipe.whitens if whitens is None else whitens
         hidden = [
             module.weight
             for name, module in model.named_modules()
@@ -73,12 +99,18 @@ class Muon(torch.optim.AdamW):
                     state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
                 state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
                 direction = weight.grad.lerp(state["momentum"], _MOMENTUM).flatten(1)
+                if self._whitens:
+                    direction = direction @ _whitener(state, weight.grad.flatten(1))
+                    state["step"] += 1
                 by_shape[direction.shape].append((weight, direction))
                 weight.grad = None  # so that AdamW passes over it
         for shape, pairs in by_shape.items():
             updates = orthogonalize(torch.stack([direction for _, direction in pairs]).float())
             rate = group["lr"] * _ADAM_RMS * max(shape) ** 0.5
             for (weight, _), update in zip(pairs, updates, strict=True):
+                if self._whitens:
+                    whitened = update @ self.state[weight]["whitener"].float()
+                    update = whitened * (_WHITENED_GAIN * update.norm() / (whitened.norm() + 1e-30))
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.sub_(update.reshape(weight.shape), alpha=rate)
         super().step()
@@ -89,6 +121,6 @@ def _is_wide_matrix(module: nn.Module) -> bool:
     return isinstance(module, nn.Linear | nn.Conv2d | Conv1D) and len(module.weight) > _FEW_OUTPUTS
 
 
-def _recipes_outputs(model: nn.Module) -> Sequence[str]:
+def _recipe_of(model: nn.Module) -> type[Recipe]:
     kind = kind_of_type(model.config.model_type) if isinstance(model, PreTrainedModel) else None
-    return kind.recipe().output_layers if kind and kind.trains else ()
+    return kind.recipe() if kind and kind.trains else Recipe

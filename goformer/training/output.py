@@ -13,7 +13,7 @@ from goformer._support.checks import check_format
 from goformer._support.files import locked, read_json, write_json
 from goformer._support.jobs import JobKind, end_job, refuse_changed
 from goformer._support.own_files import Inputs, own_files, refuse_inputs, remove_own
-from goformer.bundled import FORMAT_VERSION, bundled_models
+from goformer.bundled import FORMAT_VERSION, is_bundled
 from goformer.data.loading import card_metadata, has_card
 from goformer.errors import GoformerError
 
@@ -45,7 +45,7 @@ def claimed_run(
     """
     was_begun, model, inputs = _RUN.read(folder) is not None, _own_model(folder), list(inputs)
     _refuse_strangers(folder, was_begun, model)
-    if (start := job.get("init_from")) and start not in bundled_models():
+    if (start := job.get("init_from")) and not is_bundled(start):
         inputs += [Path(start, name) for name in _CONFIGS]
     refuse_inputs(model, inputs)
     if model and not was_begun and not overwrite:

@@ -7,6 +7,7 @@ from huggingface_hub import ModelCard
 from loopback_hub import TOKEN
 
 import goformer
+from goformer.errors import ModelError
 from goformer.players import load_policy
 
 GAME = goformer.Game().play("Q16", "D4")
@@ -78,3 +79,53 @@ def test_a_bad_adapter_gets_one_line(adapter, cli, tmp_path, monkeypatch, change
         (tmp_path / "bad/adapter_model.safetensors").rename("bad/adapter_model.bin")
     status, _, errors = cli("suggest", "bad", "--text", "X")
     assert (status, errors.count("\n")) == (1, 1) and message in errors
+
+
+def test_an_adapter_of_the_release_keeps_its_base(tmp_path):
+    """The release's adapters have the base's folder and no revision."""
+    expected = chances(adapt("darkforest-plus@1", tmp_path))
+    for base in "/env/goformer/checkpoints/darkforest-plus", "darkforest-plus":
+        edit(tmp_path, base_model_name_or_path=base, revision=None)
+        assert chances(tmp_path) == pytest.approx(expected, abs=1e-4)
+
+
+def test_peft_refuses_to_put_an_adapter_on_other_weights(tmp_path):
+    from peft import PeftModel
+
+    goformer.load_model("darkforest-plus@1").half().save_pretrained(tmp_path / "other")
+    expected = chances(adapt("darkforest-plus@1", tmp_path / "adapter"))
+    for changes in {}, {"revision": None}:
+        edit(tmp_path / "adapter", **changes)
+        same = PeftModel.from_pretrained(
+            goformer.load_model("darkforest-plus@1"), tmp_path / "adapter"
+        )
+        assert chances(same) == pytest.approx(expected, abs=1e-4)
+        with pytest.raises(ModelError, match=r"other weights.*darkforest-plus@1"):
+            PeftModel.from_pretrained(goformer.load_model(tmp_path / "other"), tmp_path / "adapter")
+
+
+def test_an_adapter_is_refused_once_its_folder_has_other_weights(cli, tmp_path):
+    model = goformer.load_model("darkforest-19")
+    model.save_pretrained(tmp_path / "base")
+    expected = chances(adapt(tmp_path / "base", tmp_path / "adapter"))
+    model.save_pretrained(tmp_path / "base")
+    assert chances(tmp_path / "adapter") == pytest.approx(expected, abs=1e-4)
+    next(model.parameters()).data += 0.01
+    model.save_pretrained(tmp_path / "base")
+    status, _, errors = cli("suggest", tmp_path / "adapter", "--text", "X")
+    assert (status, errors.count("\n")) == (1, 1) and "other weights" in errors
+
+
+def test_an_adapter_keeps_the_commit_of_a_base_on_the_hub(hub, tmp_path):
+    model = goformer.load_model("darkforest-19")
+    model.push_to_hub("ann/moving", token=TOKEN)
+    expected = chances(adapt("ann/moving", tmp_path))
+    next(model.parameters()).data += 0.3
+    model.push_to_hub("ann/moving", token=TOKEN)
+    assert chances("ann/moving") != pytest.approx(chances("darkforest-19"), abs=1e-3)
+    assert chances(tmp_path) == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_unknown_edition_is_named():
+    with pytest.raises(ModelError, match=r"not bundled.*darkforest-plus@1"):
+        goformer.load_player("darkforest-plus@99")

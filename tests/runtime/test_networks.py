@@ -78,3 +78,37 @@ def test_threads_keep_to_the_allowed_cores_and_do_not_spin(tiny_katago, monkeypa
         os.sched_setaffinity(0, allowed)
     assert sessions[0].intra_op_num_threads == 1
     assert sessions[0].get_session_config_entry("session.intra_op.allow_spinning") == "0"
+
+
+@pytest.mark.parametrize("version", [8, 15], ids=["relu", "mish"])
+def test_winograd_gives_what_onnxruntime_does(version, tmp_path):
+    file = write_network(tmp_path / "net.bin", version)
+    for model, size in (file, 2), (file, 9), ("darkforest-plus", 2), ("darkforest-plus", 19):
+        games = [random_game(size, size * seed // 2, seed) for seed in range(5)]
+        for some in games, games[:1]:
+            exact, tiled = (
+                vars(load_player(model, precision=precision).evaluate(some))
+                for precision in ("float32", "winograd")
+            )
+            for name, values in exact.items():
+                assert tiled[name] == pytest.approx(values, abs=2e-3 if "lead" in name else 1e-4)
+
+
+def test_winograds_threads_change_nothing(monkeypatch):
+    games, found = [random_game(19, 20 * seed, seed) for seed in range(7)], []
+    for threads in "1", "3":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(vars(load_player("darkforest-plus").evaluate(games)))
+    np.testing.assert_equal(*found)
+
+
+def test_winograd_refuses_a_transformer_and_weights_that_do_not_fit(tmp_path):
+    block = {"epsilon": 1e-6, "gated_size": 4}
+    KataGoModel(KataGoConfig(hidden_size=6, blocks=[block])).save_pretrained(tmp_path / "tokens")
+    with pytest.raises(ModelError, match="cannot run with precision=winograd"):
+        load_player(tmp_path / "tokens", precision="winograd")
+    model = load_model("darkforest-plus")
+    model.blocks[0].second.weight.data = model.blocks[0].second.weight.data[:, :20].clone()
+    model.save_pretrained(tmp_path / "cut")
+    with pytest.raises(ModelError, match="damaged"):
+        load_player(tmp_path / "cut").judge(GAMES[0])

@@ -6,7 +6,9 @@ from helpers import position, random_game
 
 from goformer import Color, Game
 from goformer.rules import to_index
-from goformer.search import Ban, Evaluation, PuctSearch
+from goformer.search import Ban, Evaluation, Judgement, PuctSearch
+from goformer.search.puct_node import Node
+from goformer.search.results import Candidate, SearchResult
 
 
 class Captures:
@@ -112,3 +114,17 @@ def test_limits_and_an_evaluator_that_fails():
         search.run(game, visits=100)
     evaluator.batches.clear()
     assert search.run(game, visits=30).visits == 30
+
+
+def test_the_best_move_has_the_highest_lower_bound():
+    root = Node(Color.BLACK, np.array([0.4, 0.3, 0.2, 0.1]), Judgement(0.5, 0))
+    outcomes = [0.5] * 30, [0.1, 1.0] * 10, [0.53] * 20, [0.99] * 3
+    for choice, rates in enumerate(outcomes):
+        for rate in rates:
+            Node.record([(root, choice)], Judgement(rate, 0))
+    assert [root.safest(caution, 9) for caution in (0, 0.01, 2)] == [0, 1, 2]
+
+
+def test_the_best_move_has_the_largest_share_though_another_was_visited_more():
+    moves = [Candidate(point, visits, 0.5, 0.1, (point,)) for point, visits in ((3, 5), (1, 9))]
+    assert SearchResult(moves, 14, 15, 0.5, np.zeros((2, 2))).shares(2).argmax() == 3

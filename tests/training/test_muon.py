@@ -48,3 +48,20 @@ def test_output_layers_are_left_to_adamw(recipe, options, hidden, output):
     matrices = set(Muon(model, 0.1, 0).param_groups[1]["params"])
     layers = {name.rpartition(".")[2]: layer for name, layer in model.named_modules()}
     assert layers[hidden].weight in matrices and layers[output].weight not in matrices
+
+
+def test_whitened_steps_move_the_outputs_less_where_inputs_share_a_mean():
+    """Such shifts are what silences a ReLU. The targets are noise, so every shift is harm."""
+    shifts = []
+    for whitens in False, True:
+        torch.manual_seed(0)
+        layer, means = torch.nn.Linear(40, 8, bias=False), []
+        optimizer = Muon(layer, 0.002, 0, whitens=whitens)
+        for inputs, pulls in zip(
+            torch.randn(120, 16, 40) + 3, torch.randn(120, 16, 8), strict=True
+        ):
+            (layer(inputs) * pulls).mean().backward()
+            optimizer.step()
+            means.append(layer.weight.detach().sum(1))
+        shifts.append(torch.stack(means).diff(dim=0)[20:].norm())
+    assert shifts[1] < shifts[0] / 2

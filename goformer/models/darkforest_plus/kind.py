@@ -9,6 +9,7 @@ from goformer.models.darkforest_plus.graph import write_graph
 from goformer.models.judging import OUTPUT_MEANINGS, JudgingKind
 from goformer.records import Game
 from goformer.runtime.networks import OnnxNetwork
+from goformer.runtime.running import Precision
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from goformer.features.lines import Lines
     from goformer.models.common.extraction import JudgingExtractor
     from goformer.models.recipe import Recipe
+
+_WIDEST_TILED = 64  # wider, Winograd's kernels outgrow the cache, and one position gains nothing
 
 
 class DarkforestPlusKind(JudgingKind):
@@ -52,6 +55,10 @@ class DarkforestPlusKind(JudgingKind):
 
     def network(self, path: Path) -> OnnxNetwork:
         return OnnxNetwork(path, write_graph, self.inputs)
+
+    def usual_precision(self, config: Mapping[str, Any]) -> Precision:
+        width = config.get("hidden_size")
+        return "winograd" if isinstance(width, int) and width <= _WIDEST_TILED else "float32"
 
     def pipeline_class(self, model: Any) -> Any:
         from goformer.models.darkforest_plus.pipeline import DarkforestPlusPipeline

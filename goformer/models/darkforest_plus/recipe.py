@@ -1,5 +1,7 @@
 """Training `darkforest-plus`."""
 
+import itertools
+from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -8,12 +10,15 @@ import torch
 from transformers import PreTrainedModel
 
 from goformer.errors import GoformerError
-from goformer.models.common.distilling import JudgingRecipe
+from goformer.models.common.distilling import JudgingCollator, JudgingRecipe
 from goformer.models.darkforest_plus import DarkforestPlusConfig, DarkforestPlusModel
+from goformer.models.darkforest_plus.reviving import revive
 from goformer.models.recipe import option
+from goformer.records import Game
 
 # Blocks and channels. `small` is the largest that may be bundled.
 _PRESETS = {"cpu": (6, 48), "small": (10, 96), "base": (20, 192)}
+_GAMES_TO_WAKE = 100
 
 
 @dataclass(kw_only=True)
@@ -25,14 +30,21 @@ class DarkforestPlusRecipe(JudgingRecipe):
         "per_device_train_batch_size": 24,
     }
     fine_tuning_rate = 5e-4
+    whitens = True
     small_overrides = "num_blocks=4,hidden_size=32"
 
     preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(_PRESETS))
+    revive: bool = option(False, "Start afresh the channels that these games never wake.")
 
     def new_model(self, board_size: int) -> PreTrainedModel:
         blocks, width = _PRESETS[self.preset]
         config = DarkforestPlusConfig(num_blocks=blocks, hidden_size=width, judges=False)
         return DarkforestPlusModel(self.configured(config))
+
+    def adapt(self, model: PreTrainedModel, games: Iterable[Game]) -> None:
+        if self.revive:
+            sample = list(itertools.islice(games, _GAMES_TO_WAKE))
+            revive(model, JudgingCollator(self.processor(model), 4, augment=False)(sample))
 
     def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
         """Added blocks and channels start silent, so it plays as it did."""
