@@ -6,14 +6,14 @@ from dataclasses import replace
 from goformer.records import Game
 from goformer.review.findings import PositionReview, Review
 from goformer.review.judge import Judge
-from goformer.review.mistakes import Mistake, band_of
+from goformer.review.mistakes import BANDS, Mistake, band_of
 from goformer.review.problem_judge import judge_locally
 from goformer.review.reasons import ABOUT_LIFE
 from goformer.review.steadying import steadied
 from goformer.search.fight import is_problem
 
 # A search moves the figures of two positions, and so may make a neighbouring move one of the worst.
-WORST_CHECKED, ALWAYS_CHECKED_LOSS, MOST_SEARCHES = 8, 6.0, 36
+WORST_CHECKED, ALWAYS_CHECKED_LOSS, MOST_SEARCHES = 8, BANDS["mistake"], 64
 
 
 class Reviewer:
@@ -28,6 +28,7 @@ class Reviewer:
         self._searches, self.is_problem = 0, is_problem(game)
         self._to_lengthen: list[int] | None = None  # once the searches are over
         self._seen: list[PositionReview] = []  # as the judge gave them
+        self._first_leads: list[float] = []
         self.positions: list[PositionReview] = []
         self.is_done = False
 
@@ -36,6 +37,7 @@ class Reviewer:
             self._read_further(judge)
         elif len(self.positions) <= len(self._game.moves):
             self._look_further(judge)
+            self._first_leads = [seen.black_lead for seen in self._seen]
             is_whole = len(self._seen) > len(self._game.moves)
             self.positions = steadied(self._game, self._seen) if is_whole else list(self._seen)
         elif self._to_lengthen is None:
@@ -73,7 +75,7 @@ class Reviewer:
             self._to_lengthen = [n for n in sorted(shown) if not self.positions[n].ending]
             return
         self._seen[number] = judge.study(self._game.upto(number))
-        self.positions = steadied(self._game, self._seen)
+        self.positions = steadied(self._game, self._seen, self._first_leads)
         self._searches += 1
 
     def _next_claim(self, mistakes: list[Mistake]) -> int | None:

@@ -18,10 +18,17 @@ from goformer.rules import to_vertex
 _MOST_NOISE, _SEARCHED_SHARE = 5.0, 0.5
 _LEAST_CHANGE, _MOST_SURPRISE, _UNRELATED = 0.5, 4.0, 1e9
 _LASTING_SHARE, _ROUNDS = 0.3, 4  # a fall that survives a round is freer in the next
+_UNSEEN_SHARE = 0.5
 
 
-def steadied(game: Game, positions: Sequence[PositionReview]) -> list[PositionReview]:
-    """A count stays as it is, and so do the figures of a judge that does not waver."""
+def steadied(
+    game: Game, positions: Sequence[PositionReview], first_leads: Sequence[float] = ()
+) -> list[PositionReview]:
+    """A count stays as it is, and so do the figures of a judge that does not waver.
+
+    Args:
+        first_leads: those of the first look, where `positions` have since been searched.
+    """
     judged = [position for position in positions if not position.ending]
     moves = game.moves[: max(len(judged) - 1, 0)]
     leads = np.array([position.black_lead for position in judged])
@@ -46,12 +53,28 @@ def steadied(game: Game, positions: Sequence[PositionReview]) -> list[PositionRe
         _smoothed(values, noises, changes)
         for values in (leads, abs(np.log(rates / (1 - rates))), abs(leads))
     )
-    steady = steady.round(1) + 0.0
+    steady = _confirmed(steady, judged, first_leads or leads.tolist(), signs).round(1) + 0.0
     rates = (0.5 + np.tanh(steady * odds / np.maximum(margins, 0.1) / 2) / 2).round(4)
     return [
         replace(position, black_lead=lead, black_win_rate=rate)
         for position, lead, rate in zip(judged, steady.tolist(), rates.tolist(), strict=True)
     ] + list(positions[len(judged) :])
+
+
+def _confirmed(
+    steady: np.ndarray, judged: Sequence[PositionReview], first: Sequence[float], signs: list[int]
+) -> np.ndarray:
+    """No move loses more than its searches found, nor all of a loss that only they found."""
+    steady = steady.copy()
+    for n, sign in enumerate(signs):
+        before, after = judged[n : n + 2]
+        if before.searched and after.searched:
+            found = max(sign * (before.black_lead - after.black_lead), 0)
+            most = min(found, max(sign * (first[n] - first[n + 1]), _UNSEEN_SHARE * found))
+            # The moves on either side are the opponent's, so this blames neither.
+            excess = max(sign * (steady[n] - steady[n + 1]) - most, 0)
+            steady[n : n + 2] += np.array([-0.5, 0.5]) * sign * excess
+    return steady
 
 
 def _surprise(before: PositionReview, played: str) -> float:

@@ -154,7 +154,7 @@ class DarkforestPlusModel(PreTrainedModel):
             if lead_labels is not None:
                 loss = loss + 0.01 * _known(functional.smooth_l1_loss, lead, lead_labels)
             if ownership_labels is not None:
-                loss = loss + 10 * _known(_LOG_LOSS, 2 * owners, (1 + ownership_labels) / 2)
+                loss = loss + 25 * _known(_LOG_LOSS, 2 * owners, (1 + ownership_labels) / 2)
         if loss is not None and self.anchor:
             loss = loss + self.anchor.loss(
                 self,
