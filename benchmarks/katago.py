@@ -6,12 +6,14 @@ searches at equal time. With `--player`, the match is between that PLAYER and th
 The program is the `katago` on the PATH; transformers need version 1.17.
 """
 
+import argparse
 import itertools
 import os
 import re
 import shlex
 import subprocess
 import time
+import zlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +28,7 @@ from goformer.data_scripts.variety import with_other_terms
 from goformer.features.katago import katago_inputs
 from goformer.players import GtpPlayer, load_policy
 
+HOPELESS = 0.01  # a win rate
 SETTINGS = {
     **dict.fromkeys(("logAllGTPCommunication", "logSearchInfo", "logToStderr"), "false"),
     **dict.fromkeys(("ponderingEnabled", "allowResignation"), "false"),
@@ -39,8 +42,10 @@ SETTINGS = {
 
 def command(verb: str, network: str, **settings: object) -> list[str]:
     lines = (f"{name} = {value}\n" for name, value in (SETTINGS | settings).items())
-    Path("katago.cfg").write_text("".join(lines))
-    return ["katago", verb, "-model", network, "-config", "katago.cfg"]
+    text = "".join(lines)
+    config = Path(f"katago-{zlib.crc32(text.encode()):x}.cfg")  # so that runs can share a folder
+    config.write_text(text)
+    return ["katago", verb, "-model", network, "-config", str(config)]
 
 
 def human_positions(count: int) -> list[Game]:
@@ -132,9 +137,14 @@ def speed(network: str, precisions: list[str], count: int) -> None:
     print(f"int8: the same top move in {same:.1%}; lead off by {error.mean():.2f} on average")
 
 
-def match(network: str, player: str, seconds: float, games: int, size: int, folder: Path) -> None:
-    limit = {"maxTime": seconds} if seconds else {"maxVisits": 1}
-    theirs = "gtp:" + shlex.join(command("gtp", network, **limit))
+def match(given: argparse.Namespace) -> None:
+    network, seconds, size = given.network, given.seconds, given.size
+    player = given.player or f"{network},precision=int8"
+    settings = {"maxTime": seconds} if seconds else {"maxVisits": 1}
+    if given.resign:
+        player += f",resign={HOPELESS}"
+        settings |= {"allowResignation": "true", "resignThreshold": 2 * HOPELESS - 1}
+    theirs = "gtp:" + shlex.join(command("gtp", network, **settings))
     players, komi = (
         (player + f",seconds={seconds}" * bool(seconds), theirs),
         7 if size == 9 else 7.5,
@@ -146,7 +156,9 @@ def match(network: str, player: str, seconds: float, games: int, size: int, fold
             for _ in range(30):
                 position = position.play(seated.choose(position))
             print(f"{name}: {(time.perf_counter() - started) / 30:.3f} s a move")
-    (score,) = run_match(*players, folder, games=games, size=size, komi=komi).pairings
+    (score,) = run_match(
+        *players, given.output, games=given.games, size=size, komi=komi, workers=given.workers
+    ).pairings
     low, high = score.interval
     print(f"{score.wins} wins and {score.draws} draws of {score.games} ({low:.0%}–{high:.0%})")
 
@@ -158,6 +170,8 @@ def main() -> None:
     options.add_argument("--also", metavar="NETWORK", help="a large one, for ten 9×9 positions")
     options.add_argument("--player", help="by default NETWORK itself, in int8")
     options.add_argument("--size", type=int, default=9)
+    options.add_argument("--resign", action="store_true", help="let both sides resign")
+    options.add_argument("--workers", type=int)
     options.add_argument("--output", type=Path, default=Path("katago-match"))
     options.add_argument("--seconds", type=float, default=0.1)
     options.add_argument("--games", type=int, default=100)
@@ -169,8 +183,7 @@ def main() -> None:
     elif given.what == "speed":
         speed(given.network, ["float32", *["int8"] * (not given.no_int8)], given.positions)
     else:
-        player = given.player or f"{given.network},precision=int8"
-        match(given.network, player, given.seconds, given.games, given.size, given.output)
+        match(given)
 
 
 if __name__ == "__main__":

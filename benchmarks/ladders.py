@@ -1,7 +1,7 @@
 """Whether a PLAYER leaves a lost ladder, and a broken one, without search.
 
 Each ladder is one that could be started in a held-out game of `pro` or `kgs`. It is played for one
-to four ataris, and has three or more to go. A lost one is the runner's to move, a broken one the
+to eight ataris, and has five or more to go. A lost one is the runner's to move, a broken one the
 chaser's.
 """
 
@@ -14,7 +14,7 @@ from goformer import Game, load_games, load_player
 from goformer.data_scripts.hard_cases import find_ladder
 from goformer.rules import to_vertex
 
-MOST_PLAYED, LEAST_LEFT = 4, 3
+MOST_PLAYED, LEAST_LEFT = 8, 5
 
 
 def ladders(split: str, count: int) -> dict[bool, list[tuple[Game, str]]]:
@@ -25,9 +25,9 @@ def ladders(split: str, count: int) -> dict[bool, list[tuple[Game, str]]]:
     ):
         if game.size == 19 and (begun := find_ladder(game, rng)):
             start, (works, _, line) = begun
-            ataris = rng.integers(1, 1 + min(MOST_PLAYED, (len(line) + 1) // 2 - LEAST_LEFT))
-            played = 2 * ataris - works
-            if len(found[works]) < count:
+            most = min(MOST_PLAYED, (len(line) + 1) // 2 - LEAST_LEFT)
+            if most > 0 and len(found[works]) < count:
+                played = 2 * rng.integers(1, 1 + most) - works
                 found[works].append((start.play(*line[:played]), to_vertex(line[played], 19)))
         if min(map(len, found.values())) == count:
             break

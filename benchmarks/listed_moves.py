@@ -20,7 +20,7 @@ def main() -> None:
     cases, rows = [], list(map(json.loads, given.file.read_text(encoding="utf-8").splitlines()))
     for row in rows:
         try:
-            game = Game(komi=7.5, rules="chinese").play(*row["board_moves"])
+            game = Game().under("chinese", 7.5).play(*row["board_moves"])
         except GoformerError as error:
             print(f"{row['id']} is left out: {error}")
         else:

@@ -23,7 +23,7 @@ from goformer.data_scripts.playing import check_sizes
 from goformer.data_scripts.sources import inherited_credits
 from goformer.data_scripts.teaching import lesson_rows, lessons_from
 from goformer.data_scripts.writer import BuildReport, open_writer
-from goformer.errors import DatasetError
+from goformer.errors import DatasetError, GoformerError
 from goformer.players import Player, load_player
 from goformer.players.identity import player_identity
 from goformer.players.workers import default_workers
@@ -41,6 +41,7 @@ def make_lessons(
     teacher: str,
     games: int = 1000,
     sizes: Sequence[int] = (),
+    only_ladders: bool = False,
     seed: int = 0,
     workers: int | None = None,
     overwrite: bool = False,
@@ -55,16 +56,20 @@ def make_lessons(
         student, teacher: any PLAYERs.
         games: how many of the dataset's to draw, at most. Each gives about 30 labelled positions.
         sizes: boards on which the student also plays whole games.
+        only_ladders: make no other lessons, so as to give ladders a larger share.
         workers: processes to use; by default one a core, or one a GPU if the players run there.
     """
     check_counts(1, games=games, workers=workers)
     check_counts(0, seed=seed)
+    if only_ladders and sizes:
+        raise GoformerError("sizes are for whole games, which only_ladders leaves out")
     for size in sizes:
         check_size(size)
     name, players = os.fspath(dataset), (student, teacher)
     records = _drawn(name, games, seed)
     options: Job = {"student": student, "teacher": teacher, "games": games, "size": tuple(sizes)}
-    options["seed"], workers = seed, workers or default_workers(players)
+    options |= {"only-ladders": only_ladders or None, "seed": seed}
+    workers = workers or default_workers(players)
     try:
         for text, player in zip(players, _seated(*players), strict=True):
             check_sizes(player, shared_name(text), sizes)
@@ -72,7 +77,9 @@ def make_lessons(
         with open_writer(output, job, overwrite, sources=[name]) as writer:
             shares = iter(lambda: list(itertools.islice(records, _GAMES_A_TASK)), [])
             tasks = itertools.islice(enumerate(shares), writer.position, None)
-            teach = partial(_teach, players=players, sizes=sizes, seed=seed)
+            teach = partial(
+                _teach, players=players, sizes=sizes, only_ladders=only_ladders, seed=seed
+            )
             done = min(writer.position * _GAMES_A_TASK, games)
             with tqdm(
                 total=games, initial=done, unit="game", disable=not progress, leave=False
@@ -118,9 +125,15 @@ def _seated(student: str, teacher: str) -> tuple[Player, Player]:
 
 
 def _teach(
-    task: tuple[int, list[Game]], players: tuple[str, str], sizes: Sequence[int], seed: int
+    task: tuple[int, list[Game]],
+    players: tuple[str, str],
+    sizes: Sequence[int],
+    only_ladders: bool,
+    seed: int,
 ) -> tuple[pa.Table, int]:
     (number, records), seated = task, _seated(*players)
     known = [g for g in records if all(player.board_size in (None, g.size) for player in seated)]
-    lessons = lessons_from(known, *seated, np.random.default_rng([seed, number]), sizes)
+    lessons = lessons_from(
+        known, *seated, np.random.default_rng([seed, number]), sizes, only_ladders
+    )
     return lesson_rows(lessons), len(records) - len(known)

@@ -6,6 +6,7 @@ which the student's own lead jumps, since it was wrong on one side of the jump.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +16,18 @@ from goformer.data_scripts import hard_cases
 from goformer.data_scripts.hard_cases import Trial
 from goformer.data_scripts.labelling import labels_at, teacher_labels
 from goformer.data_scripts.playing import rows_of
-from goformer.data_scripts.variety import varied_record
+from goformer.data_scripts.variety import varied_record, with_other_terms
 from goformer.players import Player
 from goformer.records import Game
+from goformer.review.ladders import failing_ladder
+from goformer.rules import Move
 
 _RECORD_POSITIONS, _TRIAL_POSITIONS, _WHOLE_GAME_POSITIONS = 12, 11, 24
 # Of the records, the shares that lead to each trial.
 _FIGHTS, _LADDERS, _HANDICAPS, _WHOLE_GAMES = 0.25, 0.3, 0.03, 0.15
 _POINTS_A_NAT = 8.0  # an error in the lead that counts like one nat of error in the moves
 _LEAST_JUMP = 1.0  # points, so that quiet positions are drawn too
+_LEAST_READ, _RUNNING_SHARE = 0.01, 0.01  # of the teacher's probability for a move
 
 
 def lessons_from(
@@ -32,10 +36,14 @@ def lessons_from(
     teacher: Player,
     rng: np.random.Generator,
     sizes: Sequence[int] = (),
+    only_ladders: bool = False,
 ) -> list[tuple[Game, Labels]]:
     """Two or three labelled games for each record. The student also plays whole ones of `sizes`."""
-    lessons, trials = [], []
+    lessons, trials = [], list[Trial]()
     for record in records:
+        if only_ladders:
+            trials += filter(None, [hard_cases.ladder(with_other_terms(record, rng), rng)])
+            continue
         game = varied_record(record, rng)
         labels = teacher_labels(teacher, game, _RECORD_POSITIONS, rng)
         lessons.append((game, labels))
@@ -48,7 +56,7 @@ def lessons_from(
         trials, hard_cases.played_out(student, trials, rng), strict=True
     ):
         lessons.append((game, labels_at(teacher, game, _worth_asking(trial, leads, rng), rng)))
-    return lessons
+    return [(game, _without_lost_ladders(game, labels)) for game, labels in lessons]
 
 
 def lesson_rows(lessons: Sequence[tuple[Game, Labels]]) -> pa.Table:
@@ -64,6 +72,17 @@ def _hard_cases(
         hard_cases.high_handicap(record.size, rng) if rng.random() < _HANDICAPS else None,
         *(hard_cases.whole_game(size, rng) for size in sizes if rng.random() < _WHOLE_GAMES),
     ]
+
+
+def _without_lost_ladders(game: Game, labels: Labels) -> Labels:
+    """A small teacher runs them too, and here the rules know better."""
+    chances = labels.probabilities.copy()
+    for count, row in zip(labels.counts, chances, strict=True):
+        board = game.upto(count).board()
+        for point in np.flatnonzero(row >= _LEAST_READ).tolist():
+            ladder = failing_ladder(board, Move(board.turn, point))
+            row[point] *= _RUNNING_SHARE if ladder and ladder.works else 1
+    return replace(labels, probabilities=chances / chances.sum(axis=1, keepdims=True))
 
 
 def _differences(taught: Labels, own: Labels) -> np.ndarray:

@@ -1,11 +1,26 @@
 #!/usr/bin/env bash
 # Needs the datasets `pro` and `kgs`, and a KataGo network file, such as g170's b10c128.
-# This repeats the method, and not the run. The bundled weights came from
-# benchmarks/darkforest_plus.py at commit a68931f, with b6c96 and b10c128 as teachers.
+# This makes the second edition from the first, which came from benchmarks/darkforest_plus.py at
+# commit a68931f. The bundled run stopped its second training after 1,800 steps, and its lessons-1
+# to lessons-7 kept the teacher's moves in lost ladders.
 set -euo pipefail
 teacher=${1:?usage: darkforest-plus.sh NETWORK_FILE}
+players=(--student darkforest-plus@1 --teacher "$teacher,precision=winograd")
+batch=(--per_device_train_batch_size 12 --gradient_accumulation_steps 4)
 
 goformer data build pro kgs -o human --overwrite
-goformer improve darkforest-plus --output_dir my-darkforest-plus --dataset human \
-  --teacher "$teacher,precision=int8" --config_overrides num_blocks=10 \
-  --size 9 --size 13 --size 19 --games 1000 --rounds 30
+for seed in 1 2 3 4 5 6 7; do
+  goformer data lessons human -o "lessons-$seed" "${players[@]}" --size 9 --size 13 --seed $seed
+done
+goformer data lessons human -o ladders "${players[@]}" --games 2400 --only-ladders --seed 8
+goformer data build lessons-{1..4} -o lessons-a
+goformer data build lessons-{1..7} -o lessons-b
+goformer data build lessons-{4..7} ladders -o lessons-c
+
+goformer train darkforest-plus --dataset lessons-a --output_dir plus-6 "${batch[@]}" \
+  --init_from darkforest-plus@1 --revive --max_steps 900 --learning_rate 0.0005 \
+  --lr_scheduler_type constant_with_warmup --warmup_steps 50
+goformer train darkforest-plus --dataset lessons-b --output_dir plus-7 "${batch[@]}" \
+  --init_from ./plus-6 --max_steps 2100 --learning_rate 0.0005 --warmup_steps 20 --seed 1
+goformer train darkforest-plus --dataset lessons-c --output_dir my-darkforest-plus "${batch[@]}" \
+  --init_from ./plus-7 --max_steps 420 --learning_rate 0.00016 --warmup_steps 20 --seed 2

@@ -190,6 +190,7 @@ def lessons(
     size: Annotated[
         list[int] | None, Option(help="Also play whole games on this board. Repeat it for several.")
     ] = None,
+    only_ladders: Annotated[bool, Option("--only-ladders", help="Make no other lessons.")] = False,
     seed: Annotated[int, Option(min=0, help="Runs with other seeds can be merged.")] = 0,
     workers: Annotated[int | None, Option(min=1, help="Default one a core.")] = None,
     overwrite: Overwrite = False,
@@ -206,6 +207,7 @@ def lessons(
         teacher=teacher,
         games=games,
         sizes=size or (),
+        only_ladders=only_ladders,
         seed=seed,
         workers=workers,
         overwrite=overwrite,

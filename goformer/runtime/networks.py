@@ -138,7 +138,8 @@ class OnnxNetwork:
     def _digest(self) -> str:
         """Changes with the weights, and with the code that writes the graph."""
         files = [self.path / "config.json", self.path / "model.safetensors"]
-        sources = map(Path, (*map(inspect.getfile, (self.write, self.read, Graph)), __file__))
+        code = inspect.getfile(self.write), inspect.getfile(self.read), inspect.getfile(Graph)
+        sources = map(Path, (*code, __file__))
         beside = sorted(Path(inspect.getfile(self.write)).parent.glob("*_graph.py"))
         weights = [self.path] if self.path.is_file() else files
         return files_digest([*weights, *sources, *beside])

@@ -104,3 +104,23 @@ def test_only_a_counted_game_with_shared_liberties_is_a_seki():
     assert hard_cases.seki(Game.from_sgf(seki), rng)
     assert not hard_cases.seki(Game.from_sgf(seki.replace("B+1", "B+R")), rng)
     assert not hard_cases.seki(Game.from_sgf(seki.replace("[ac:ec]", "[ad:ed]")), rng)
+
+
+def test_a_teacher_that_runs_a_lost_ladder_is_overruled():
+    for black, white, share in ("[pd]", "", 0.04), ("", "[pd]", 0.8):
+        start = Game.from_sgf(LADDER.format(black, white))
+        (ladder,) = ladders_on(start.board())
+        chances = np.zeros((1, 362))
+        chances[0, [ladder.line[3], 0]] = 0.8, 0.2
+        labels = Labels([3], chances, np.zeros(1), np.zeros(1), None)
+        mended = teaching._without_lost_ladders(start.play(*ladder.line[:3]), labels)
+        assert mended.probabilities[0, ladder.line[3]] == pytest.approx(share, abs=0.005)
+
+
+def test_ladders_alone_can_be_asked_for(tiny_katago):
+    record = Game.from_sgf(LADDER.format("[pd]", "")).play(
+        *["T19", "T1", "S19", "S1", "R19", "R1", "Q19", "Q1"]
+    )
+    player, rng = load_player(tiny_katago), np.random.default_rng(0)
+    ((game, _),) = teaching.lessons_from([record], player, player, rng, only_ladders=True)
+    assert [move.point for move in game.moves[6:8]] == next(ladders_on(record.board())).line[:2]

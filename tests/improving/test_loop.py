@@ -114,7 +114,7 @@ def test_it_serves_each_kind(recipe, overrides, taught, dataset, tiny_katago, tm
     teaching = {"teacher": str(tiny_katago), "dataset": dataset} if taught else {}
     options = QUICK | {"games": 2, "config_overrides": overrides, "sizes": [5 if taught else 3]}
     (done,) = improve(recipe, tmp_path / "run", rounds=1, **teaching, **options)
-    assert done.games == (4 if taught else 2) and done.steps
+    assert (done.games > 4 if taught else done.games == 2) and done.steps
     assert load_player(tmp_path / "run").network_evaluator()
 
 
