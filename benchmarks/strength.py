@@ -24,9 +24,9 @@ EVENTS = {
     "gpt-random": (["plain-gpt", "random"], 20, 19),
     "gpt-search": (["plain-gpt,playouts=1000", "plain-gpt"], 10, 19),
     "gpt-search-goformer": (["plain-gpt,playouts=1000", "goformer-19"], 10, 19),
-    "plus-gnugo-9": (["darkforest-plus", GNU_GO_WITH_SUPERKO], 100, 9),
-    "plus-gnugo": (["darkforest-plus", GNU_GO], 40, 19),
-    "plus-darkforest": (["darkforest-plus", "darkforest-19"], 60, 19),
+    "plus-gnugo-9": (["darkforest-plus@1", GNU_GO_WITH_SUPERKO], 100, 9),
+    "plus-gnugo": (["darkforest-plus@1", GNU_GO], 40, 19),
+    "plus-darkforest": (["darkforest-plus@1", "darkforest-19"], 60, 19),
     "darkforest-gnugo": (["darkforest-19", GNU_GO], 40, 19),
     "darkforest-search": (["darkforest-19,playouts=1000", "darkforest-19"], 60, 19),
 }

@@ -4,7 +4,7 @@
 # benchmarks/goformer_plus.py at commit a68931f, which also played other opponents, and taught `>`
 # to stand for skill.
 set -euo pipefail
-teacher=${1:-darkforest-plus,precision=int8}
+teacher=${1:-darkforest-plus}
 
 goformer data build pro kgs -o human --overwrite
 goformer data label human -o lessons-plus --teacher "$teacher" --games 1800

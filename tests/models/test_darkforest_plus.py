@@ -3,13 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import random_game
+from helpers import ROOT, random_game
 
 import goformer
 from goformer import (
     DarkforestPlusConfig,
     DarkforestPlusFeatureExtractor,
     DarkforestPlusModel,
+    Game,
     JudgingCollator,
     load_model,
     load_player,
@@ -108,3 +109,9 @@ def test_training_learns_a_teachers_judgement(kind, labelled, tiny_katago, tmp_p
     # Knowing nothing scores 1. The tiny KataGo learns more slowly.
     assert np.mean(errors) < (0.9 if kind == "katago" else 0.7) * np.mean(spreads)
     assert load_model(tmp_path).config.model_type == kind
+
+
+def test_the_bundled_network_leaves_a_lost_ladder():
+    lines = (ROOT / "tests/records/reports/ladder.gtp").read_text().splitlines()
+    game = Game().play(*(line.split()[2] for line in lines if line.startswith("play")))
+    assert load_player("darkforest-plus").choose(game) != "M12"

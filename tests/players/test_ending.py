@@ -96,7 +96,8 @@ def test_an_unsettled_group_is_not_called_dead(judge):
     assert len(judge.dead_stones(two)) == 6
 
 
-def test_a_record_that_stops_short_is_finished(judge):
+def test_a_record_that_stops_short_is_finished():
+    judge = load_player("darkforest-plus@1")  # where the record is cut depends on the weights
     whole = next(game for game in read_games(DEMO_GAMES) if game.margin and game.passes >= 2)
     borders = (whole.upto(n) for n in range(len(whole.moves) - whole.passes, 0, -5))
     short = next(g for g in borders if (g.board().ownership(judge.dead_stones(g)) == 0).sum() > 2)
