@@ -113,8 +113,9 @@ def played_out(
 
 def _within_reach(game: Game, fights: bool) -> np.ndarray:
     """By index. A pass always is."""
-    last, size = game.moves[-1].point if game.moves else None, game.size
-    if not fights or last in (None, pass_index(size)):
+    size = game.size
+    if not fights or not game.moves or game.moves[-1].point == pass_index(size):
         return np.ones(pass_index(size) + 1, bool)
-    rows, columns = (abs(np.arange(size) - at) <= _FIGHT_REACH for at in divmod(last or 0, size))
+    last = divmod(game.moves[-1].point, size)
+    rows, columns = (abs(np.arange(size) - at) <= _FIGHT_REACH for at in last)
     return np.append(np.outer(rows, columns), True)

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 app = Typer(help="Make datasets.", no_args_is_help=True)
 
+Dataset = Annotated[str, Argument(help="A dataset's folder or Hub id.")]
+Teacher = Annotated[str, Option(help="Any PLAYER, such as a KataGo network file.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes; by default one a core.")]
 Engine = Annotated[str, Option(help="katago, or any PLAYER such as 'gtp:gnugo --mode gtp'.")]
 Network = Annotated[Path | None, Option(help="KataGo's network file.")]
 Visits = Annotated[int, Option(min=1, help="Visits a move, for KataGo or a player of ours.")]
@@ -46,7 +49,7 @@ def build(
     text_column: Annotated[str, Option(help="The PGN column of a Hub dataset.")] = "text",
     credit: Annotated[list[str] | None, Option(help="Whose games they are, for the card.")] = None,
     license: Annotated[str | None, Option(help="A Hub licence id, for the card.")] = None,
-    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    workers: Workers = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
@@ -94,7 +97,7 @@ def selfplay(
     varied: Annotated[
         bool, Option("--varied", help="Vary rules, komi, handicap and skill.")
     ] = False,
-    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    workers: Workers = None,
 ) -> None:
     """Make a dataset of an engine's games, with final ownership. Run it again to resume."""
     from goformer.data_scripts import self_play
@@ -149,16 +152,16 @@ def ownership(
 
 @app.command()
 def label(
-    dataset: Annotated[str, Argument(help="A dataset's folder or Hub id.")],
+    dataset: Dataset,
     output: Output,
-    teacher: Annotated[str, Option(help="Any PLAYER, such as a KataGo network file.")],
+    teacher: Teacher,
     positions: Annotated[
         int | None, Option(min=1, help="How many of each game; by default all.")
     ] = None,
     games: Annotated[int | None, Option(min=1, help="Stop after this many.")] = None,
     split: Annotated[str | None, Option(help="Take only this split.")] = None,
     seed: Annotated[int, Option(min=0, help="For the choice of positions.")] = 0,
-    workers: Annotated[int | None, Option(min=1, help="Default one a core.")] = None,
+    workers: Workers = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
@@ -182,17 +185,17 @@ def label(
 
 @app.command()
 def lessons(
-    dataset: Annotated[str, Argument(help="A dataset's folder or Hub id.")],
+    dataset: Dataset,
     output: Output,
     student: Annotated[str, Option(help="The PLAYER whose faults are sought.")],
-    teacher: Annotated[str, Option(help="Any PLAYER, such as a KataGo network file.")],
+    teacher: Teacher,
     games: Annotated[int, Option(min=1, help="How many training games to draw.")] = 1000,
     size: Annotated[
         list[int] | None, Option(help="Also play whole games on this board. Repeat it for several.")
     ] = None,
     only_ladders: Annotated[bool, Option("--only-ladders", help="Make no other lessons.")] = False,
     seed: Annotated[int, Option(min=0, help="Runs with other seeds can be merged.")] = 0,
-    workers: Annotated[int | None, Option(min=1, help="Default one a core.")] = None,
+    workers: Workers = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:

@@ -49,13 +49,15 @@ def ladders_on(board: Board) -> Iterator[Ladder]:
     stones, chaser = board.stones, board.turn
     for stone in np.unique(label_regions(stones)[stones == -chaser.sign]).tolist():
         liberties = _liberties(board, stone)
-        for atari in liberties if len(liberties) == 2 else ():
-            if board.is_legal(atari):
-                after = played_on(board, Move(chaser, atari))
-                if _keeps_short(after, stone, atari):
-                    works = _is_caught(after, stone)
-                    if len(line := _chase(after, stone, works)) // 2 > _LEAST_STEPS:
-                        yield Ladder(works, after.chain(stone), [atari, *line])
+        if len(liberties) != 2:
+            continue
+        for atari in filter(board.is_legal, liberties):
+            after = played_on(board, Move(chaser, atari))
+            if not _keeps_short(after, stone, atari):
+                continue
+            works = _is_caught(after, stone)
+            if len(line := _chase(after, stone, works)) // 2 > _LEAST_STEPS:
+                yield Ladder(works, after.chain(stone), [atari, *line])
 
 
 def _steps_behind(board: Board, stone: int) -> int:

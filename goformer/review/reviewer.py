@@ -37,7 +37,7 @@ class Reviewer:
             self._read_further(judge)
         elif len(self.positions) <= len(self._game.moves):
             self._look_further(judge)
-            self._first_leads = [seen.black_lead for seen in self._seen]
+            self._first_leads += [seen.black_lead for seen in self._seen[len(self._first_leads) :]]
             is_whole = len(self._seen) > len(self._game.moves)
             self.positions = steadied(self._game, self._seen) if is_whole else list(self._seen)
         elif self._to_lengthen is None:

@@ -113,14 +113,7 @@ class OnnxNetwork:
         if not all(map(can_run, graph.nodes_for(outputs))):
             raise ModelError(f"{self.path} has layers that cannot run with precision=winograd")
         with self._blaming_the_model():
-            interpreter = Interpreter(graph, outputs, _threads())
-
-        def run(inputs: Arrays) -> Arrays:
-            with self._blaming_the_model():
-                found = interpreter(inputs)
-            return checked(found)
-
-        return run
+            return self._guarded(Interpreter(graph, outputs, _threads()))
 
     def _ranges(self, run: Runner, probes: list[str]) -> list[np.ndarray]:
         """The largest values in its own games. Several moves a pass make them rough and cheap."""
@@ -155,11 +148,15 @@ class OnnxNetwork:
         with self._blaming_the_model():
             session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         names = [output.name for output in session.get_outputs()]
+        return self._guarded(
+            lambda inputs: dict(zip(names, session.run(None, inputs), strict=True))
+        )
 
+    def _guarded(self, unguarded: Runner) -> Runner:
         def run(inputs: Arrays) -> Arrays:
             with self._blaming_the_model():
-                outputs = session.run(None, inputs)
-            return checked(dict(zip(names, outputs, strict=True)))
+                outputs = unguarded(inputs)
+            return checked(outputs)
 
         return run
 
