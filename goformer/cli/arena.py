@@ -46,6 +46,9 @@ def tournament(
     overwrite: Overwrite = False,
     as_json: Json = False,
     rules: RulesName = None,
+    openings: Annotated[
+        str | None, Option(help="Records or a dataset to take the opening moves from.")
+    ] = None,
 ) -> None:
     """Play each pair of PLAYERs, and give win rates and Elo. Run it again to resume."""
     from goformer.data.schema import rules_name
@@ -53,7 +56,8 @@ def tournament(
 
     rules = rules_name(rules)
     if output is None:  # named by the settings, so that the same command resumes
-        settings = repr((players, size, komi, opening_moves, seed, *[rules] * bool(rules))).encode()
+        given = filter(None, [rules, openings])
+        settings = repr((players, size, komi, opening_moves, seed, *given)).encode()
         output = Path("runs", f"arena-{hashlib.sha256(settings).hexdigest()[:8]}")
     result = run_tournament(
         players,
@@ -63,6 +67,7 @@ def tournament(
         komi=komi,
         rules=rules,
         opening_moves=opening_moves,
+        openings=openings,
         seed=seed,
         workers=workers,
         timeout=timeout,

@@ -1,6 +1,7 @@
 """Matches and round-robin tournaments, in parallel and resumable."""
 
 import itertools
+import os
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -17,10 +18,12 @@ from goformer._support.files import StrPath, write_text
 from goformer._support.jobs import CONTENTS, Job, claimed
 from goformer._support.journal import Journal
 from goformer._support.naming import shared_name
+from goformer.data.identity import games_identity
 from goformer.data.schema import rules_name
 from goformer.errors import EngineError, GoformerError
 from goformer.evaluation import seating
 from goformer.evaluation.entrants import Entrant, identity_of, is_text, names_of
+from goformer.evaluation.openings import recorded_openings
 from goformer.evaluation.results import MATCH, TournamentResult, journal_of, load_results
 from goformer.players.together import random_opening
 from goformer.players.workers import default_workers
@@ -59,6 +62,7 @@ def run_tournament(
     komi: float = 7.5,
     rules: Rules | str | None = None,
     opening_moves: int = 2,
+    openings: StrPath | None = None,
     seed: int = 0,
     workers: int | None = None,
     timeout: float = 600,
@@ -67,7 +71,7 @@ def run_tournament(
 ) -> TournamentResult:
     """Play `games` between each pair of players. Repeating a call resumes it, or adds games.
 
-    Each random opening is played twice, with colours swapped. A game in which an engine crashes or
+    Each opening is played twice, with colours swapped. A game in which an engine crashes or
     hangs is recorded and played again, up to three times, and counts for nobody. A run whose
     players have changed since it began is refused, unless `overwrite` starts it afresh.
 
@@ -78,6 +82,7 @@ def run_tournament(
             attribute, or else by its class, a digest of its weights and its options.
         rules: those to play and count by; by default Chinese.
         opening_moves: random moves, away from the edge, before the players take over.
+        openings: records or a dataset, from whose games those moves are taken in place of that.
         workers: games at once; by default one a core, or one a GPU if a player runs there. If a
             player is in memory it is one; with more, each process plays with a copy of it.
         timeout: seconds that an outside engine may take over one command.
@@ -95,15 +100,16 @@ def run_tournament(
     names, shown = _numbered(given), _numbered(list(map(shared_name, given)))
     job: Job = {"players": names, "size": size, "komi": komi, "rules": named}
     job |= {"opening_moves": opening_moves, "seed": seed}
+    job |= {"openings": shared_name(os.fspath(openings))} if openings else {}
     empty = Game(size=size, komi=komi, rules=Rules.named(named) if named else None)
+    recorded = recorded_openings(openings, empty, opening_moves, -(-games // 2)) if openings else []
     fixtures = []
     for number, pair in itertools.product(
         range(games), itertools.combinations(range(len(names)), 2)
     ):
         black, white = pair[::-1] if number % 2 else pair
-        start = random_opening(
-            empty, opening_moves, np.random.default_rng([seed, *pair, number // 2])
-        )
+        rng = np.random.default_rng([seed, *pair, number // 2])
+        start = recorded[number // 2] if recorded else random_opening(empty, opening_moves, rng)
         start = replace(start, black=shown[black], white=shown[white])
         game_seed = int(np.random.default_rng([seed, *pair, number, 1]).integers(2**31))
         name = f"{pair[0]}-{pair[1]}-{number:04}"
@@ -121,6 +127,7 @@ def run_tournament(
         folder = Path(output or scratch)
         if output:
             job[CONTENTS] = dict(zip(names, map(identity_of, players), strict=True))
+            job[CONTENTS] |= {"the openings": games_identity(openings)} if openings else {}
         with claimed(folder, job, overwrite, kind=MATCH):
             _play_all(opened, workers, fixtures, given, folder, progress)
         return load_results(folder)

@@ -142,3 +142,22 @@ def test_a_retrained_model_does_not_take_over_its_match(tmp_path):
         run_match(model, load_player("random"), folder, games=4, **settings)
     run_match(model, load_player("random"), folder, games=2, overwrite=True, **settings)
     assert contents(folder / "games") != first
+
+
+def test_openings_come_from_even_games_and_none_is_played_again_turned(tmp_path):
+    source = tmp_path / "openings.sgf"
+    source.write_text(
+        "(;SZ[5];B[bb];W[dc];B[cc])(;SZ[5];B[dd];W[bc])(;SZ[7];B[aa];W[bb])(;SZ[5];B[cb])"
+        "(;SZ[5]AB[aa];B[cb];W[cd])(;SZ[5];W[cb];B[cd])(;SZ[5];B[cb];W[])(;SZ[5];B[cc];W[cb])"
+    )
+    options = SMALL | {"openings": source, "komi": 3.5}
+    for games in 1, 4:
+        run_match("random", "random", tmp_path / "match", games=games, **options)
+    played = list(read_games(tmp_path / "match/games"))
+    starts = [(game.komi, *(move.point for move in game.moves[:2])) for game in played]
+    assert starts == [(3.5, 6, 13)] * 2 + [(3.5, 12, 7)] * 2
+    with pytest.raises(GoformerError, match=r"has 2 different openings.* 3 are needed"):
+        run_match("random", "random", games=5, **options)
+    source.write_text("(;SZ[5];B[aa];W[ee])")
+    with pytest.raises(GoformerError, match="openings"):
+        run_match("random", "random", tmp_path / "match", games=2, **options)
