@@ -77,7 +77,11 @@ class Games:
     def seated(self, player: Player) -> Player:
         """A player that searches by visits does so in all its games at once."""
         options, policy = player.player_options(), player.own_policy()
-        search = self.search or (options and options.visits and SelfPlay(visits=options.visits))
+        search = self.search
+        if options and options.visits and not search:
+            search = SelfPlay(
+                visits=options.visits, temperature=options.temperature, top_k=options.top_k
+            )
         return SelfPlayer(policy, search) if search and policy else player
 
     def play(

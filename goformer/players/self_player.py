@@ -36,12 +36,15 @@ class SelfPlay:
             and not from positions, so more and quicker games teach it better.
         to_the_end: play until all dead stones are captured, so that no judge is needed. Such games
             must be counted by area.
+        temperature, top_k: draw each move by what the search found, as a player's options do.
     """
 
     visits: int
     root: Root = "gumbel"
     full_share: float = 1.0
     to_the_end: bool = False
+    temperature: float | None = None
+    top_k: int | None = None
 
 
 class _Note(NamedTuple):
@@ -52,7 +55,8 @@ class _Note(NamedTuple):
 
 class SelfPlayer(ModelPlayer):
     def __init__(self, policy: Policy, settings: SelfPlay) -> None:
-        super().__init__(policy, PlayerOptions())
+        drawing = PlayerOptions(temperature=settings.temperature, top_k=settings.top_k)
+        super().__init__(policy, drawing)
         self.settings, self.notes = settings, list[_Note]()
         # The players of all games share it, since each side meets what the other has looked at.
         self._memory = self._heads and Remembering(self._heads.evaluate_lines)
@@ -105,8 +109,9 @@ class SelfPlayer(ModelPlayer):
             if settings.to_the_end:
                 moves.append(to_vertex(int(found.moves[n]), turn.game.size))
             else:
-                chances = policy + (np.arange(len(policy)) == found.moves[n])
-                moves.append(player._decide(turn, Thought(chances / 2, None, seen.ownership)))
+                chosen = np.arange(len(policy)) == found.moves[n]
+                chances = policy if self.options.heat else (policy + chosen) / 2
+                moves.append(player._decide(turn, Thought(chances, None, seen.ownership)))
         return moves
 
     def _evaluate_lines(self, lines: Lines) -> Evaluation:

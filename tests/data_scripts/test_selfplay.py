@@ -6,6 +6,7 @@ import pytest
 from helpers import GOFORMER, random_game, wait_until, write_dataset, write_games
 
 from goformer import GoformerError, add_ownership, build_dataset, load_games, read_games, self_play
+from goformer.data import load_splits
 from goformer.data.labels import Labels
 from goformer.data.loading import dataset_metadata, read_rows
 from goformer.data.schema import from_row
@@ -115,3 +116,17 @@ def test_varied_games_differ_in_size_rules_komi_and_handicap(tmp_path):
     games = list(load_games(tmp_path / "d"))
     for name in "size", "rules", "komi", "handicap":
         assert len({getattr(game, name) for game in games}) > 1
+
+
+def test_a_searching_engine_keeps_its_temperature(tmp_path):
+    def share_of_best_moves(options):
+        folder, engine = tmp_path / options, f"darkforest-plus,visits=4,{options}"
+        self_play(folder, games=4, size=5, engine=engine, workers=1, progress=False)
+        best = []
+        for row in load_splits(folder)["train"]:
+            labels, moves = Labels.from_row(row), from_row(row).moves
+            pairs = zip(labels.counts, labels.probabilities, strict=True)
+            best += [moves[count].point == chances.argmax() for count, chances in pairs]
+        return sum(best) / len(best)
+
+    assert share_of_best_moves("temperature=100") < 0.4 < 0.6 < share_of_best_moves("top_k=1")
