@@ -2,13 +2,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed .venv/.compiled
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 BESIDE := ising tokenizer data_scripts model_cards
 KERNELS := $(shell grep -rl --include='*.py' goformer._support.jit goformer)
 
 # pip leaves the libraries uncompiled, so without this every process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo play test lint clean
+.PHONY: demo play test test-all lint clean
 
 demo: $(READY)
 	$(BIN)/goformer demo
@@ -17,7 +18,10 @@ play: $(READY)
 	$(BIN)/goformer serve
 
 test: $(READY)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: $(READY)
+	$(PYTEST) $(ARGS)
 
 # import-linter and mypy need the package in its installed shape, so they check a tree of links.
 lint: $(READY)

@@ -42,6 +42,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """Quick files go last, so that all workers end at about the same time."""
+    items.sort(key=lambda item: item.path.parent.name in ("records", "rules", "runtime", "search"))
+
+
 @pytest.fixture(scope="session")
 def hub():
     import datasets

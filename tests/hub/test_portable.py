@@ -25,12 +25,22 @@ def exported(tmp_path_factory):
     return folder
 
 
-def test_each_cards_first_example_runs_without_the_package(exported):
-    games = {name: [random_game(size, 60, seed) for seed in (1, 2)] for name, size in SIZES.items()}
+@pytest.mark.parametrize(
+    "names",  # each folder that plays compiles its own copy of the rules
+    [
+        ["darkforest-plus", "goformer-plus", "ising-9", "ising-stages"],
+        pytest.param(["darkforest-19", "katago", "patterns"], marks=pytest.mark.slow),
+    ],
+    ids=["defaults", "others"],
+)
+def test_each_cards_first_example_runs_without_the_package(exported, names):
+    games = {name: [random_game(SIZES[name], 60, seed) for seed in (1, 2)] for name in names}
     records = {name: [game.to_sgf() for game in some] for name, some in games.items()}
     (exported / "records.json").write_text(json.dumps(records))
-    answers = json.loads(run(sys.executable, SCRIPT, *SIZES, cwd=exported))
-    for name, answer in answers.items():
+    answers = json.loads(run(sys.executable, SCRIPT, *names, cwd=exported))
+    for name in names:
+        answer = answers[name]
+        assert ("extractor" in answer) == name.startswith(("darkforest", "katago"))
         assert answer["printed"].count("\n") == (1 if "ising" in name else 3)
         assert (exported / name / "preview.png").read_bytes().startswith(b"\x89PNG")
         for game, found in zip(games[name], answer["found"], strict=True):
@@ -46,9 +56,8 @@ def test_each_cards_first_example_runs_without_the_package(exported):
             if player.network_evaluator():
                 lead = player.judge(game).black_lead
                 assert found[0]["black_lead"] == pytest.approx(lead, abs=0.01)
-    assert sum("extractor" in answer for answer in answers.values()) == 3
-    darkforest = answers["darkforest-19"]
-    assert darkforest["best"] == to_index(darkforest["found"][0][0]["move"], 9)
+    if darkforest := answers.get("darkforest-19"):
+        assert darkforest["best"] == to_index(darkforest["found"][0][0]["move"], 9)
 
 
 def test_beside_the_package_no_code_of_a_repository_is_run(exported, tmp_path):

@@ -156,6 +156,7 @@ def test_the_command_reports_the_rounds(cli, begun):
     )
 
 
+@pytest.mark.slow
 def test_two_ranks_share_the_work_and_go_on_after_one_is_killed(tmp_path):
     script, folder = tmp_path / "script.py", tmp_path / "run"
     script.write_text(f"""

@@ -54,7 +54,9 @@ def downloads(tmp_path_factory):
     return tmp_path_factory.mktemp("downloads")
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+)
 def browser(request, downloads):
     with sync_playwright() as playwright:
         launch = _chromium if request.param == "chromium" else _firefox
