@@ -68,6 +68,12 @@ def own_eyes() -> np.ndarray:
     return np.isin(sides, (BLACK, EDGE)).all(axis=1) & (spoiled < 2)
 
 
+def classes_of(windows: np.ndarray) -> np.ndarray:
+    """For `[..., 9]` colours in reading order, with Black to move."""
+    rings = windows[..., _RING_IN_DIAGRAM].reshape(-1, 8)
+    return shape_classes()[0, _codes(rings)].reshape(windows.shape[:-1])
+
+
 def matching(diagram: str) -> np.ndarray:
     """For each class, whether any of its symmetries fits a diagram such as `"XOX ... ???"`.
 

@@ -56,7 +56,8 @@ class Recipe(ABC):
     fine_tuning_rate: ClassVar[float | None] = None  # the default with `init_from`
     uses_muon: ClassVar[bool] = False  # unless `--optim` is given
     output_layers: ClassVar[tuple[str, ...]] = ()  # the ends of names that Muon leaves to AdamW
-    whitens: ClassVar[bool] = False  # Muon's steps, as a network of ReLUs without norms needs
+    # The beginnings of the names of layers whose steps Muon whitens, as ReLUs without norms need.
+    whitened_layers: ClassVar[tuple[str, ...]] = ()
     # The `config_overrides` with which `improve` makes a new network that judges, and a small one.
     judging_overrides: ClassVar[str | None] = None
     small_overrides: ClassVar[str] = ""
@@ -77,6 +78,11 @@ class Recipe(ABC):
     @abstractmethod
     def new_model(self, board_size: int) -> PreTrainedModel:
         """An untrained model. `board_size` is the commonest in the dataset."""
+
+    @property
+    def starting_models(self) -> dict[str, str]:
+        """By option, each MODEL whose weights the run starts from."""
+        return {"init_from": self.init_from} if self.init_from else {}
 
     def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
         """The model of `init_from` under `config_overrides`, with the weights that still fit."""

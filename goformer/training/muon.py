@@ -57,7 +57,8 @@ def _whitener(state: dict[str, Any], gradient: Tensor) -> Tensor:
 
 class Muon(torch.optim.AdamW):
     """`output_layers` are the ends of the names of layers that go to AdamW, as all with three
-    outputs or fewer do. They and `whitens` are by default those of the model's recipe."""
+    outputs or fewer do. `whitened_layers` are the beginnings of names. Both are by default those
+    of the model's recipe."""
 
     def __init__(
         self,
@@ -66,12 +67,13 @@ class Muon(torch.optim.AdamW):
         weight_decay: float,
         *,
         output_layers: Sequence[str] | None = None,
-        whitens: bool | None = None,
+        whitened_layers: Sequence[str] | None = None,
         **adam: Any,
     ) -> None:
         recipe = _recipe_of(model)
         outputs = tuple(recipe.output_layers if output_layers is None else output_layers)
-        self._whitens = recipe.whitens if whitens is None else whitens
+        whitened = tuple(recipe.whitened_layers if whitened_layers is None else whitened_layers)
+        self._whitened = {p for name, p in model.named_parameters() if name.startswith(whitened)}
         hidden = [
             module.weight
             for name, module in model.named_modules()
@@ -99,7 +101,7 @@ class Muon(torch.optim.AdamW):
                     state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
                 state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
                 direction = weight.grad.lerp(state["momentum"], _MOMENTUM).flatten(1)
-                if self._whitens:
+                if weight in self._whitened:
                     direction = direction @ _whitener(state, weight.grad.flatten(1))
                     state["step"] += 1
                 by_shape[direction.shape].append((weight, direction))
@@ -108,7 +110,7 @@ class Muon(torch.optim.AdamW):
             updates = orthogonalize(torch.stack([direction for _, direction in pairs]).float())
             rate = group["lr"] * _ADAM_RMS * max(shape) ** 0.5
             for (weight, _), update in zip(pairs, updates, strict=True):
-                if self._whitens:
+                if weight in self._whitened:
                     whitened = update @ self.state[weight]["whitener"].float()
                     update = whitened * (_WHITENED_GAIN * update.norm() / (whitened.norm() + 1e-30))
                 weight.mul_(1 - group["lr"] * group["weight_decay"])

@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import nullcontext
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -83,9 +84,16 @@ def train(
     start = start if isinstance(start, str) else None  # `True` asks for the default
     claim = output.claimed_run(folder, job, chosen.overwrite, inputs=[start])
     metrics: dict[str, float] = {}
+    credits = [
+        credit for each in chosen.starting_models.values() for credit in inherited_credits(each)
+    ]
+    credits += data.metadata.get("credits", []) if data else []
+    name, command = repo_id or str(output_dir), _command(recipe, given, arguments)
+    card = partial(model_card, model, name, command, chosen.dataset, credits, metrics)
     with claim if is_main else nullcontext():
         staging = output.staging_folder(folder)
         if trainer:
+            trainer.card = card
             _fit(chosen, trainer, folder, start)
         with file_errors(folder, "cannot be written"):
             if trainer:
@@ -95,12 +103,10 @@ def train(
         if is_main:
             rows, needed = data.held_out("test", size) if data else [], get_kind(recipe).scored_on
             if games := [row for row in rows if row.get(needed)]:
-                metrics = evaluate(load_model(staging), games, player=chosen.player, progress=False)
-            credits = inherited_credits(chosen.init_from)
-            credits += data.metadata.get("credits", []) if data else []
-            name, command = repo_id or str(output_dir), _command(recipe, given, arguments)
-            card = model_card(model, name, command, chosen.dataset, credits, metrics)
-            write_text(staging / "README.md", card)
+                metrics |= evaluate(
+                    load_model(staging), games, player=chosen.player, progress=False
+                )
+            write_text(staging / "README.md", card())
             output.publish(folder)
     if repo_id and is_main:
         push(folder, repo_id, revision=arguments.hub_revision, **hub)
@@ -110,8 +116,8 @@ def train(
 def _contents(recipe: Recipe, is_stored: bool) -> dict[str, str]:
     """What must be the same when the run resumes. Games in memory have a digest for a name."""
     contents = {"the dataset": games_identity(str(recipe.dataset))} if is_stored else {}
-    if recipe.init_from:
-        contents["the model of --init_from"] = model_identity(recipe.init_from)
+    for option, model in recipe.starting_models.items():
+        contents[f"the model of --{option}"] = model_identity(model)
     return contents
 
 

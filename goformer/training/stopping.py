@@ -3,7 +3,7 @@
 import pickle
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
@@ -47,8 +47,12 @@ class StoppingTrainer(PausingTrainer):
 
     Args:
         deadline: by `time.monotonic`.
+
+    Attributes:
+        card: gives each checkpoint's, so that a model which starts from one keeps the credits.
     """
 
+    card: Callable[[], str] | None = None
     model: Any
     optimizer: Any
 
@@ -115,6 +119,8 @@ class StoppingTrainer(PausingTrainer):
         self._check_loss()
         with file_errors(self._checkpoint_folder(), "cannot be written"):
             super()._save_checkpoint(*args, **kwargs)
+            if self.card and self.args.should_save:
+                (self._checkpoint_folder() / "README.md").write_text(self.card(), encoding="utf-8")
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         with file_errors(resume_from_checkpoint, "cannot be resumed"):

@@ -70,7 +70,7 @@ class RecipeTrainer(StoppingTrainer):
                     args.learning_rate,
                     args.weight_decay,
                     output_layers=self._recipe.output_layers,
-                    whitens=self._recipe.whitens,
+                    whitened_layers=self._recipe.whitened_layers,
                     betas=(args.adam_beta1, args.adam_beta2),
                     eps=args.adam_epsilon,
                     fused=True,

@@ -196,11 +196,13 @@ def test_an_added_token_conditions_all_that_follows_and_is_no_move(model, tmp_pa
     torch.testing.assert_close(model(**text).logits[0, 1:, :-1], before[0], atol=1e-4, rtol=0)
 
 
+@pytest.mark.slow
 def test_the_onnx_file_takes_any_batch_and_length(cli, tmp_path):
     import onnxruntime
 
     torch.manual_seed(0)
-    config = GoFormerConfig(hidden_size=8, num_hidden_layers=1, num_board_blocks=1, board_width=4)
+    head = {"num_board_blocks": 2, "board_width": 4, "outlet_size": 2, "first_look_weight": 0.5}
+    config = GoFormerConfig(hidden_size=8, num_hidden_layers=1, **head)
     model = GoFormerForCausalLM(config).eval()
     model.save_pretrained(tmp_path / "model")
     assert cli("export", tmp_path / "model", "-o", tmp_path / "m.onnx")[::2] == (0, "")

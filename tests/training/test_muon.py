@@ -56,7 +56,7 @@ def test_whitened_steps_move_the_outputs_less_where_inputs_share_a_mean():
     for whitens in False, True:
         torch.manual_seed(0)
         layer, means = torch.nn.Linear(40, 8, bias=False), []
-        optimizer = Muon(layer, 0.002, 0, whitens=whitens)
+        optimizer = Muon(layer, 0.002, 0, whitened_layers=[""] * whitens)
         for inputs, pulls in zip(
             torch.randn(120, 16, 40) + 3, torch.randn(120, 16, 8), strict=True
         ):

@@ -16,12 +16,13 @@ import pytest
 import torch
 from helpers import MADE, ROOT, contents, plant, random_game, run, write_dataset
 from huggingface_hub import ModelCard
-from training_runs import TINY, differs, logged
+from training_runs import QUICK, TINY, differs, logged
 
 import goformer
 from goformer import GoformerError, evaluate, load_model, train
 from goformer.data import load_splits
 from goformer.data.labels import LABEL_COLUMNS, Labels
+from goformer.hub.model_card import inherited_credits
 from goformer.players import load_policy
 from goformer.training import UnfinishedRun
 
@@ -247,3 +248,10 @@ def test_two_ranks(dataset, tmp_path):
     assert json.loads(printed.splitlines()[-1])["moves"] > 0
     assert "launch --multi_gpu --num_processes 2" in (tmp_path / "out/README.md").read_text()
     assert len(list(tmp_path.glob("out/checkpoint-2/rng_state_*"))) == 2
+
+
+def test_a_model_that_starts_from_a_checkpoint_keeps_its_credits(dataset, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    train("patterns", dataset, first, init_from="patterns", max_steps=1, **QUICK)
+    train("patterns", dataset, second, init_from=first / "checkpoint-1", max_steps=1, **QUICK)
+    assert set(inherited_credits(str(second))) > set(inherited_credits("patterns")) > set()

@@ -30,7 +30,7 @@ class DarkforestPlusRecipe(JudgingRecipe):
         "per_device_train_batch_size": 24,
     }
     fine_tuning_rate = 5e-4
-    whitens = True
+    whitened_layers = ("",)
     small_overrides = "num_blocks=4,hidden_size=32"
 
     preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(_PRESETS))

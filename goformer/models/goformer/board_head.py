@@ -14,9 +14,11 @@ from torch.nn import functional
 from .configuration_goformer import GoFormerConfig
 from .geometry import GRID, PASS, POINTS
 from .regions import SHAPES, Regions, shapes_of
-from .sight import GAIN, MOST_LIBERTIES, GoFormerSight, convolved
+from .sight import GAIN, MOST_LIBERTIES, GoFormerSight, Seen, convolved
 
 _PLAIN_INPUTS = 6  # who played there (2), how lately (2), the first look, and being on the board
+_LAST_MOVES = 5
+_FINER_INPUTS = _LAST_MOVES + 9  # and the line from the edge, and four sums for stones and for gaps
 _CORRECTION_UNIT, _CERTAINTY_UNIT = 5.0, 0.2
 _POSITIONS_AT_ONCE = 48  # on a CPU, more would no longer fit its cache
 _LOG_LOSS = functional.binary_cross_entropy_with_logits
@@ -70,20 +72,39 @@ def _known(loss: Callable[..., Tensor], predicted: Tensor, targets: Tensor) -> T
 
 
 class GoFormerBoardBlock(nn.Module):
-    def __init__(self, width: int, pooled: int) -> None:
+    def __init__(self, width: int, pooled: int, pools_board: bool) -> None:
         super().__init__()
         self.first, self.second = (nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
         self.pools = bool(pooled)
         if pooled:
             self.region_in = nn.Linear(width, pooled)
             self.region_out = nn.Linear(pooled, width, bias=False)
+        self.pooled = nn.Linear(width, width, bias=False) if pools_board else None
 
     def forward(self, points: Tensor, regions: Regions) -> Tensor:
         inner = convolved(self.first, points).relu()
         change = convolved(self.second, inner)
         if self.pools:
             change = change + self.region_out(regions.pooled(self.region_in(inner).relu()))
+        if self.pooled is not None:
+            change = change + self.pooled(_mean(inner))[:, None, None]
         return (change + points).relu_()
+
+
+def _mean(points: Tensor) -> Tensor:
+    return points.sum((1, 2)) / points.shape[1] ** 2  # backward, `mean` divides every point
+
+
+def _finer(ages: Tensor, seen: Seen) -> Tensor:
+    """The last moves one by one, the line from the edge, and what lies in and beside a region."""
+    lately = ages[..., None] == torch.arange(1, _LAST_MOVES + 1, device=ages.device)
+    lines = torch.arange(ages.shape[1], device=ages.device)
+    lines = torch.minimum(lines, lines.flip(0))
+    edge = torch.minimum(lines[:, None], lines).clamp(max=6).expand_as(ages)[..., None] / 6
+    kinds = functional.one_hot(seen.boards.long(), 3).bool()
+    sums = seen.regions.pooled(torch.cat([kinds, lately[..., :1]], dim=-1).float()) / 2
+    is_gap = kinds[..., :1]
+    return torch.cat([lately, edge, sums * is_gap, sums * ~is_gap], dim=-1)
 
 
 class GoFormerBoardHead(nn.Module):
@@ -92,15 +113,20 @@ class GoFormerBoardHead(nn.Module):
         self.size, width = config.board_size, config.board_width
         inputs = _PLAIN_INPUTS + config.num_hidden_layers * config.memory_size
         self.sight = GoFormerSight(inputs)
-        self.stem = nn.Conv2d(inputs + 2 * MOST_LIBERTIES, width, 3, padding=1)
+        self.first_look_weight, outlet = config.first_look_weight, config.outlet_size
+        inputs += 2 * MOST_LIBERTIES + (_FINER_INPUTS if outlet else 0)
+        self.stem = nn.Conv2d(inputs, width, 3, padding=1)
         self.shapes = nn.Embedding(SHAPES, width)
         self.context = nn.Linear(config.hidden_size, width)
         self.blocks = nn.ModuleList(
-            GoFormerBoardBlock(width, 0 if number % 2 else config.region_width)
+            GoFormerBoardBlock(
+                width, 0 if number % 2 else config.region_width, outlet > 0 and number % 2 == 1
+            )
             for number in range(config.num_board_blocks)
         )
-        self.points_out = nn.Linear(width, 2)  # a move's logit, and the point's owner
-        self.summary = nn.Linear(width + config.hidden_size, 2 * width)
+        self.outlet = nn.Linear(width, outlet) if outlet else None
+        self.points_out = nn.Linear(outlet or width, 2)  # a move's logit, and the point's owner
+        self.summary = nn.Linear(width + outlet + config.hidden_size, 2 * width)
         self.board_out = nn.Linear(2 * width, 3)  # a pass's logit, the lead's rest, the certainty
 
     def forward(
@@ -111,31 +137,43 @@ class GoFormerBoardHead(nn.Module):
         parts = [planes[..., :3], (ages[..., None] / 10).log1p() / 2, chances]
         parts += [torch.ones_like(chances), *(memory.mT / 2 for memory in memories)]
         inputs = torch.cat([part[:, :POINTS].to(hidden.dtype) for part in parts], dim=2)
-        inputs = inputs.unflatten(1, (GRID, GRID))[:, -self.size :, : self.size]
+        inputs, ages = (
+            each[:, :POINTS].unflatten(1, (GRID, GRID))[:, -self.size :, : self.size]
+            for each in (inputs, ages)
+        )
+        rows = inputs, ages, hidden, logits
         if torch.compiler.is_exporting() or not hidden.is_cpu:
-            return self._study(inputs, hidden, logits.shape[1])
-        pieces = zip(*(each.split(_POSITIONS_AT_ONCE) for each in (inputs, hidden)), strict=True)
-        studies = [self._study(boards, states, logits.shape[1]) for boards, states in pieces]
-        return Study(*map(torch.cat, zip(*studies, strict=True)))
+            return self._study(*rows)
+        pieces = zip(*(each.split(_POSITIONS_AT_ONCE) for each in rows), strict=True)
+        return Study(*map(torch.cat, zip(*(self._study(*each) for each in pieces), strict=True)))
 
-    def _study(self, inputs: Tensor, hidden: Tensor, vocabulary: int) -> Study:
+    def _study(self, inputs: Tensor, ages: Tensor, hidden: Tensor, logits: Tensor) -> Study:
         players = (inputs[..., 0] + 2 * inputs[..., 1]).detach().int()
         seen = self.sight(inputs, players)
-        points = convolved(self.stem, torch.cat([inputs, seen.planes().to(inputs.dtype)], dim=-1))
+        parts = [inputs, seen.planes(), *([_finer(ages, seen)] if self.outlet else [])]
+        points = convolved(self.stem, torch.cat([part.to(inputs.dtype) for part in parts], dim=-1))
         shapes = self.shapes.weight.index_select(0, shapes_of(seen.boards).flatten())
         points = points.add(shapes.view(points.shape).to(points.dtype), alpha=GAIN)
         points = (points + self.context(hidden)[:, None, None] / GAIN).relu_()
         for block in self.blocks:
             points = block(points, seen.regions)
 
+        whole = [_mean(points)]
+        if self.outlet:
+            points = self.outlet(points).relu_()
+            whole.append(points.flatten(1, 2).max(1).values)
         moves, owners = self.points_out(points).float().unbind(-1)
-        mean = points.sum((1, 2)) / self.size**2  # backward, `mean` divides every point
-        summary = self.summary(torch.cat([mean, hidden], dim=1)).relu()
+        summary = self.summary(torch.cat([*whole, hidden], dim=1)).relu()
         passing, rest, certainty = self.board_out(summary).float().unbind(1)
-        moves = functional.pad(moves, (0, GRID - self.size, GRID - self.size, 0)).flatten(1)
+        margins = 0, GRID - self.size, GRID - self.size, 0
+        moves = functional.pad(moves, margins).flatten(1)
+        is_move = functional.pad(
+            functional.pad(owners.new_ones(owners.shape[1:]), margins).flatten(), (0, 1), value=1
+        )
         corrections = GAIN * torch.cat([moves, passing[:, None]], dim=1)
+        corrections = corrections - (1 - self.first_look_weight) * logits[:, : PASS + 1] * is_move
         return Study(
-            functional.pad(corrections, (0, vocabulary - PASS - 1)),
+            functional.pad(corrections, (0, logits.shape[1] - PASS - 1)),
             players > 0,
             seen.presence,
             seen.liberties,

@@ -19,6 +19,9 @@ class GoFormerConfig(PreTrainedConfig):
         candidate_radius, candidate_size: that look's reach in lines, and its width.
         num_board_blocks: residual blocks in the head's look at the whole board; 0 for no such look.
         board_width, region_width: its channels, and those that touching points pool (0 for none).
+        outlet_size: the channels of a 1×1 layer after the blocks. Above 0, that look is shaped like
+            `darkforest-plus`, and can start from one.
+        first_look_weight: how much of the logits before that look is kept beside its own.
         judges: whether that look learns a teacher's lead, win rate and ownership.
         condition: `rank`, or the column whose value the model reads as a token before the moves.
         added_tokens: the tokens that follow Go's own in the vocabulary, such as `<5k>`.
@@ -45,6 +48,8 @@ class GoFormerConfig(PreTrainedConfig):
     num_board_blocks: int = 0
     board_width: int = 48
     region_width: int = 8
+    outlet_size: int = 0
+    first_look_weight: float = 1.0
     judges: bool = False
     condition: str | None = None
     added_tokens: list[str] | None = None

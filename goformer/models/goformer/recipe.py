@@ -1,6 +1,6 @@
 """Training GoFormer, or a stock language model as its baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -13,7 +13,10 @@ from goformer.errors import GoformerError
 from goformer.models.common.column_reader import ColumnReader
 from goformer.models.goformer import GoFormerCollator, GoFormerConfig, GoFormerForCausalLM
 from goformer.models.goformer.conditioning import RANK, add_condition
+from goformer.models.goformer.grafting import graft
+from goformer.models.loading import load_model
 from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option
+from goformer.records import Game
 from goformer.tokenizer.vocabulary import END_ID, PAD_ID, START_ID, TOKENS
 
 # Layers, width and heads.
@@ -36,6 +39,7 @@ class GoFormerRecipe(Recipe, ColumnReader):
     fine_tuning_rate = 5e-4
     uses_muon = True
     output_layers = ("lm_head", "token_out", "geometry_out", "liberties_out")
+    whitened_layers = ("board_head.",)
     smooths_labels = True
     judging_overrides = "num_board_blocks=4,num_candidates=0,judges=true"
     small_overrides = "num_hidden_layers=2,num_board_blocks=2"
@@ -44,6 +48,7 @@ class GoFormerRecipe(Recipe, ColumnReader):
     preset: str = option("cpu", "The size of a new model; all but cpu need a GPU.", tuple(_PRESETS))
     mark_skill: bool = option(False, "Teach > the teacher's moves, and a loser its own.")
     positions_per_game: int = option(80, "The most positions of a game that a board head learns.")
+    board_from: str | None = option(None, "Start the board head from this darkforest-plus MODEL.")
     condition: str | None = option(None, "Read rank, or a column's value, as a token.")
 
     def __post_init__(self) -> None:
@@ -94,6 +99,16 @@ class GoFormerRecipe(Recipe, ColumnReader):
             elif "board_head.blocks." in name and ".second." in name:
                 weight.mul_(0.1)
         return changed
+
+    @property
+    def starting_models(self) -> dict[str, str]:
+        return super().starting_models | (
+            {"board_from": self.board_from} if self.board_from else {}
+        )
+
+    def adapt(self, model: PreTrainedModel, games: Iterable[Game]) -> None:
+        if self.board_from:
+            graft(model, load_model(self.board_from, "darkforest-plus"), games)
 
     @property
     def columns_to_read(self) -> Sequence[str]:

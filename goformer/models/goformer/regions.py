@@ -15,16 +15,16 @@ _OFF_BOARD = 3
 _ROUNDS = 10  # each doubles the reach, so a spiral over the whole board is joined
 
 
-def _shifted(boards: Tensor, fill: int) -> list[Tensor]:
+def windows_of(boards: Tensor) -> list[Tensor]:
     """The 3×3 window of each point, in reading order."""
-    size, padded = boards.shape[-1], functional.pad(boards, (1, 1, 1, 1), value=fill)
+    size, padded = boards.shape[-1], functional.pad(boards, (1, 1, 1, 1), value=_OFF_BOARD)
     return [padded[:, r : r + size, c : c + size] for r in range(3) for c in range(3)]
 
 
 def shapes_of(boards: Tensor) -> Tensor:
     """A number below `SHAPES` for each point's window."""
     codes = torch.zeros_like(boards)
-    for points in _shifted(boards, _OFF_BOARD):
+    for points in windows_of(boards):
         codes = 4 * codes + points
     return _shape_table(boards.device)[codes.long()]
 
@@ -46,7 +46,7 @@ class Regions:
     """The regions of some boards, whose points are numbered as one flat list."""
 
     def __init__(self, boards: Tensor) -> None:
-        size, window = boards.shape[-1], _shifted(boards, _OFF_BOARD)
+        size, window = boards.shape[-1], windows_of(boards)
         points = torch.arange(boards.numel(), device=boards.device)
         sides = [(window[n], step) for n, step in ((1, -size), (3, -1), (5, 1), (7, size))]
         links = [points + step * (kind == boards).flatten() for kind, step in sides]
