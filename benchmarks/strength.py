@@ -1,6 +1,7 @@
 """The matches and the tournament in the docs. Each resumes from its folder under `--output`."""
 
 from pathlib import Path
+from typing import Any
 
 from common import GNU_GO, GNU_GO_WITH_SUPERKO, parser
 
@@ -18,9 +19,9 @@ EVENTS = {
     "goformer-gpt": (["goformer-19", "plain-gpt"], 100, 19),
     "goformer-darkforest": (["goformer-19", "darkforest-19"], 60, 19),
     "goformer-search": (["goformer-19,playouts=1000", "darkforest-19"], 20, 19),
-    "goformer-plus-gnugo": (["goformer-plus", GNU_GO], 60, 19),
-    "goformer-plus-darkforest": (["goformer-plus", "darkforest-19"], 60, 19),
-    "goformer-plus-goformer": (["goformer-plus", "goformer-19"], 60, 19),
+    "goformer-plus-gnugo": (["goformer-plus@1", GNU_GO], 60, 19),
+    "goformer-plus-darkforest": (["goformer-plus@1", "darkforest-19"], 60, 19),
+    "goformer-plus-goformer": (["goformer-plus@1", "goformer-19"], 60, 19),
     "gpt-random": (["plain-gpt", "random"], 20, 19),
     "gpt-search": (["plain-gpt,playouts=1000", "plain-gpt"], 10, 19),
     "gpt-search-goformer": (["plain-gpt,playouts=1000", "goformer-19"], 10, 19),
@@ -29,7 +30,11 @@ EVENTS = {
     "plus-darkforest": (["darkforest-plus@1", "darkforest-19"], 60, 19),
     "darkforest-gnugo": (["darkforest-19", GNU_GO], 40, 19),
     "darkforest-search": (["darkforest-19,playouts=1000", "darkforest-19"], 60, 19),
+    "goformer-editions": (["goformer-plus", "goformer-plus@1"], 60, 19),
+    "goformer-plus-gnugo-pro": (["goformer-plus", GNU_GO_WITH_SUPERKO], 40, 19),
+    "goformer-plus-darkforest-pro": (["goformer-plus@1", "darkforest-19"], 60, 19),
 }
+PROFESSIONAL = {"openings": "pro", "opening_moves": 4}  # for the events that end in -pro
 
 
 def main() -> None:
@@ -41,7 +46,9 @@ def main() -> None:
     arguments = options.parse_args()
     players, games, size = EVENTS[arguments.event]
     folder, games = arguments.output / arguments.event, arguments.games or games
-    result = run_tournament(players, folder, games=games, size=size, workers=arguments.workers)
+    settings: dict[str, Any] = {"games": games, "size": size, "workers": arguments.workers}
+    settings |= PROFESSIONAL if arguments.event.endswith("-pro") else {}
+    result = run_tournament(players, folder, **settings)
     for pair in result.pairings:
         score = f"{pair.wins} of {pair.games} ({pair.interval[0]:.0%}–{pair.interval[1]:.0%})"
         print(f"{pair.player} against {pair.opponent}: {score}")

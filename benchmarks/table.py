@@ -16,7 +16,7 @@ from goformer import compare_players
 
 NETWORKS = ("plain-gpt", "goformer-19", "darkforest-19")
 SEARCHES = tuple(f"{network},playouts=1000" for network in NETWORKS)
-DISTILLED = ("goformer-plus", "darkforest-plus@1")
+DISTILLED = ("goformer-plus@1", "darkforest-plus@1")
 ROWS = (GNU_GO, "random", *NETWORKS, *DISTILLED, *SEARCHES)  # Elo counts from the first
 
 

@@ -5,7 +5,8 @@
 # to lessons-7 kept the teacher's moves in lost ladders.
 set -euo pipefail
 teacher=${1:?usage: darkforest-plus.sh NETWORK_FILE}
-players=(--student darkforest-plus@1 --teacher "$teacher,precision=winograd")
+taught=(--teacher "$teacher,precision=winograd")
+players=(--student darkforest-plus@1 "${taught[@]}")
 batch=(--per_device_train_batch_size 12 --gradient_accumulation_steps 4)
 
 goformer data build pro kgs -o human --overwrite
@@ -22,5 +23,13 @@ goformer train darkforest-plus --dataset lessons-a --output_dir plus-6 "${batch[
   --lr_scheduler_type constant_with_warmup --warmup_steps 50
 goformer train darkforest-plus --dataset lessons-b --output_dir plus-7 "${batch[@]}" \
   --init_from ./plus-6 --max_steps 2100 --learning_rate 0.0005 --warmup_steps 20 --seed 1
-goformer train darkforest-plus --dataset lessons-c --output_dir my-darkforest-plus "${batch[@]}" \
+goformer train darkforest-plus --dataset lessons-c --output_dir plus-8 "${batch[@]}" \
   --init_from ./plus-7 --max_steps 420 --learning_rate 0.00016 --warmup_steps 20 --seed 2
+
+for seed in 11 12; do
+  goformer data lessons human -o "lessons-$seed" --student ./plus-8 "${taught[@]}" \
+    --size 9 --size 13 --seed $seed
+done
+goformer data build lessons-b ladders lessons-11 lessons-12 -o lessons-d
+goformer train darkforest-plus --dataset lessons-d --output_dir my-darkforest-plus "${batch[@]}" \
+  --init_from ./plus-8 --max_steps 4000 --learning_rate 0.0006 --warmup_steps 50 --seed 3
