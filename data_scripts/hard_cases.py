@@ -105,6 +105,8 @@ def played_out(
                 going.remove(n)
                 continue
             allowed = games[n].board().legal_mask() & _within_reach(games[n], trials[n].fights)
+            if allowed[:-1].any() and trials[n].fights:  # or a quiet place would make it pass
+                allowed[-1] = chances.argmax() == len(chances) - 1
             logits = np.log(chances + 1e-30) / heats[n, len(leads[n]) % 2]
             drawn = np.where(allowed, logits + rng.gumbel(size=len(logits)), -np.inf)
             games[n] = games[n].play(int(drawn.argmax()))

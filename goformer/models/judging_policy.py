@@ -13,6 +13,7 @@ from goformer.features.lines import Lines
 from goformer.features.replay import Arrays, joined
 from goformer.models.policy import Policy
 from goformer.records import Game
+from goformer.records.komi import area_komi
 from goformer.runtime.running import ONLY_ON_CPU, Precision, Runner, softmax, torch_runner
 from goformer.search.judgement import Evaluation
 
@@ -70,7 +71,9 @@ class NetworkPolicy(MovesPolicy, JudgingPolicy):
     """`run` also gives `win_rate`, `lead` and `ownership`, for the side to move."""
 
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
-        return self.evaluate_lines(_checked_lines(games)) if games else Evaluation.of([], [])
+        if not games:
+            return Evaluation.of([], [])
+        return _within_the_board(self.evaluate_lines(_checked_lines(games)), games)
 
     def evaluate_lines(self, lines: Lines) -> Evaluation:
         found, signs = self._outputs(lines), lines.signs
@@ -80,6 +83,18 @@ class NetworkPolicy(MovesPolicy, JudgingPolicy):
             signs * found["lead"],
             signs[:, None, None] * found["ownership"],
         )
+
+
+def _within_the_board(seen: Evaluation, games: Sequence[Game]) -> Evaluation:
+    """On a board far smaller than any that it learned from, a network claims impossible leads."""
+    points = games[0].size ** 2
+    for n, game in enumerate(games):
+        if 2 * (abs(seen.black_leads[n]) + abs(game.scoring_komi)) > points:
+            worst, best = np.array([-points, points]) - area_komi(game)
+            seen.black_leads[n] = np.clip(seen.black_leads[n], worst, best)
+            if worst > 0 or best < 0:
+                seen.black_win_rates[n] = best > 0
+    return seen
 
 
 def _checked_lines(games: Sequence[Game]) -> Lines:

@@ -120,7 +120,7 @@ class Fates:
         self._start = Game(size=board.size, setup_black=black, setup_white=white, komi=0.5)
         games = [replace(self._start, to_play=turn) for turn in Color]
         # [side to move, look, size, size]: how far each stone's chain is held
-        self._looks = self._held(evaluate(games).ownership)
+        self._looks = self._first_looks(games)
         lowest, highest = self._looks.min(axis=(0, 1)), self._looks.max(axis=(0, 1))
         self.doubted = (self._stones != 0) & (lowest < _SURE) & (highest > -_SURE)
         self._fights = self._looks[:, :0]
@@ -166,6 +166,18 @@ class Fates:
         ends = self._held([line.ownership for line in lines])
         ends = np.where(self.doubted, ends, self._looks.mean(axis=(0, 1)))
         self._fights = np.concatenate([self._fights, ends], axis=1)
+
+    def _first_looks(self, games: Sequence[Game]) -> np.ndarray:
+        """A network may find the move that saves a chain, and see only after it that it lives."""
+        seen = self._evaluate(games)
+        best = [
+            int(((p + 1e-9) * g.board().legal_mask(suicide=False)).argmax())
+            for g, p in zip(games, seen.probabilities, strict=True)
+        ]
+        after = self._evaluate([game.play(move) for game, move in zip(games, best, strict=True)])
+        now, then = self._held(seen.ownership), self._held(after.ownership)
+        is_own = np.array([[self._stones == game.turn.sign] for game in games])
+        return np.where(is_own & (now < _LOST) & (then > _PLAINLY_SURE), then, now)
 
     def _held(self, ownership: Any) -> np.ndarray:
         held = [chain_means(self._stones, owners) for owners in ownership]

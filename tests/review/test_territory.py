@@ -81,3 +81,11 @@ def test_the_picture_never_replaces_the_record(cli, tmp_path):
     record.write_text("(;SZ[9];B[ee])")
     assert cli("territory", record, "-o", record, "--overwrite")[0] == 1
     assert record.read_text() == "(;SZ[9];B[ee])"
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_no_lead_is_larger_than_the_board_allows(size):
+    judge, game = load_player("darkforest-plus"), Game(size=size).play("B2")
+    for komi, black_win_rate in (9.5, 0), (-9.5, 1):
+        seen = judge.judge(game.under("chinese", komi))
+        assert abs(seen.black_lead + komi) <= size**2 and seen.black_win_rate == black_win_rate
