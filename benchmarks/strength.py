@@ -30,7 +30,7 @@ EVENTS = {
     "plus-darkforest": (["darkforest-plus@1", "darkforest-19"], 60, 19),
     "darkforest-gnugo": (["darkforest-19", GNU_GO], 40, 19),
     "darkforest-search": (["darkforest-19,playouts=1000", "darkforest-19"], 60, 19),
-    "goformer-editions": (["goformer-plus", "goformer-plus@1"], 60, 19),
+    "goformer-editions": (["goformer-plus", "goformer-plus@1"], 40, 19),
     "goformer-plus-gnugo-pro": (["goformer-plus", GNU_GO_WITH_SUPERKO], 40, 19),
     "goformer-plus-darkforest-pro": (["goformer-plus@1", "darkforest-19"], 60, 19),
 }
