@@ -82,7 +82,7 @@ def run_tournament(
             attribute, or else by its class, a digest of its weights and its options.
         rules: those to play and count by; by default Chinese.
         opening_moves: random moves, away from the edge, before the players take over.
-        openings: records or a dataset, from whose games those moves are taken in place of that.
+        openings: records or a dataset; those moves are then the first of its even games.
         workers: games at once; by default one a core, or one a GPU if a player runs there. If a
             player is in memory it is one; with more, each process plays with a copy of it.
         timeout: seconds that an outside engine may take over one command.

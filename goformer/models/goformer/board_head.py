@@ -137,15 +137,15 @@ class GoFormerBoardHead(nn.Module):
         parts = [planes[..., :3], (ages[..., None] / 10).log1p() / 2, chances]
         parts += [torch.ones_like(chances), *(memory.mT / 2 for memory in memories)]
         inputs = torch.cat([part[:, :POINTS].to(hidden.dtype) for part in parts], dim=2)
-        inputs, ages = (
-            each[:, :POINTS].unflatten(1, (GRID, GRID))[:, -self.size :, : self.size]
-            for each in (inputs, ages)
-        )
-        rows = inputs, ages, hidden, logits
+        rows = self._board(inputs), self._board(ages), hidden, logits
         if torch.compiler.is_exporting() or not hidden.is_cpu:
             return self._study(*rows)
         pieces = zip(*(each.split(_POSITIONS_AT_ONCE) for each in rows), strict=True)
         return Study(*map(torch.cat, zip(*(self._study(*each) for each in pieces), strict=True)))
+
+    def _board(self, values: Tensor) -> Tensor:
+        """From a value for each token. A small board is the lower left corner of the large one."""
+        return values[:, :POINTS].unflatten(1, (GRID, GRID))[:, -self.size :, : self.size]
 
     def _study(self, inputs: Tensor, ages: Tensor, hidden: Tensor, logits: Tensor) -> Study:
         players = (inputs[..., 0] + 2 * inputs[..., 1]).detach().int()
@@ -165,13 +165,10 @@ class GoFormerBoardHead(nn.Module):
         moves, owners = self.points_out(points).float().unbind(-1)
         summary = self.summary(torch.cat([*whole, hidden], dim=1)).relu()
         passing, rest, certainty = self.board_out(summary).float().unbind(1)
-        margins = 0, GRID - self.size, GRID - self.size, 0
-        moves = functional.pad(moves, margins).flatten(1)
-        is_move = functional.pad(
-            functional.pad(owners.new_ones(owners.shape[1:]), margins).flatten(), (0, 1), value=1
-        )
-        corrections = GAIN * torch.cat([moves, passing[:, None]], dim=1)
-        corrections = corrections - (1 - self.first_look_weight) * logits[:, : PASS + 1] * is_move
+        dropped = (1 - self.first_look_weight) * logits
+        moves, passing = GAIN * moves - self._board(dropped), GAIN * passing - dropped[:, PASS]
+        moves = functional.pad(moves, (0, GRID - self.size, GRID - self.size, 0)).flatten(1)
+        corrections = torch.cat([moves, passing[:, None]], dim=1)
         return Study(
             functional.pad(corrections, (0, logits.shape[1] - PASS - 1)),
             players > 0,
