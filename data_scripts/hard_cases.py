@@ -104,19 +104,27 @@ def played_out(
             if len(leads[n]) > trials[n].moves or games[n].passes >= 2:
                 going.remove(n)
                 continue
-            allowed = games[n].board().legal_mask() & _within_reach(games[n], trials[n].fights)
-            if allowed[:-1].any() and trials[n].fights:  # or a quiet place would make it pass
-                allowed[-1] = chances.argmax() == len(chances) - 1
+            allowed = _allowed(games[n], chances, trials[n].fights)
             logits = np.log(chances + 1e-30) / heats[n, len(leads[n]) % 2]
             drawn = np.where(allowed, logits + rng.gumbel(size=len(logits)), -np.inf)
             games[n] = games[n].play(int(drawn.argmax()))
     return list(zip(games, map(np.array, leads), strict=True))
 
 
-def _within_reach(game: Game, fights: bool) -> np.ndarray:
+def _allowed(game: Game, chances: np.ndarray, fights: bool) -> np.ndarray:
+    """By index. A fight keeps near the last move, and passes only by choice or for want of one."""
+    allowed = game.board().legal_mask()
+    if fights:
+        allowed = allowed & _within_reach(game)
+        if allowed[:-1].any():
+            allowed[-1] = chances.argmax() == pass_index(game.size)
+    return allowed
+
+
+def _within_reach(game: Game) -> np.ndarray:
     """By index. A pass always is."""
     size = game.size
-    if not fights or not game.moves or game.moves[-1].point == pass_index(size):
+    if not game.moves or game.moves[-1].point == pass_index(size):
         return np.ones(pass_index(size) + 1, bool)
     last = divmod(game.moves[-1].point, size)
     rows, columns = (abs(np.arange(size) - at) <= _FIGHT_REACH for at in last)

@@ -89,11 +89,11 @@ def train(
     ]
     credits += data.metadata.get("credits", []) if data else []
     name, command = repo_id or str(output_dir), _command(recipe, given, arguments)
-    card = partial(model_card, model, name, command, chosen.dataset, credits, metrics)
+    card = partial(model_card, model, name, command, chosen.dataset, credits)
     with claim if is_main else nullcontext():
         staging = output.staging_folder(folder)
         if trainer:
-            trainer.card = card
+            trainer.card = partial(card, {})
             _fit(chosen, trainer, folder, start)
         with file_errors(folder, "cannot be written"):
             if trainer:
@@ -103,10 +103,8 @@ def train(
         if is_main:
             rows, needed = data.held_out("test", size) if data else [], get_kind(recipe).scored_on
             if games := [row for row in rows if row.get(needed)]:
-                metrics |= evaluate(
-                    load_model(staging), games, player=chosen.player, progress=False
-                )
-            write_text(staging / "README.md", card())
+                metrics = evaluate(load_model(staging), games, player=chosen.player, progress=False)
+            write_text(staging / "README.md", card(metrics))
             output.publish(folder)
     if repo_id and is_main:
         push(folder, repo_id, revision=arguments.hub_revision, **hub)
