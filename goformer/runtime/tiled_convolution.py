@@ -80,12 +80,12 @@ def convolve_back(gradient: Any, planes: Any, kernels: Any, to_planes: Any) -> A
 @compiled
 def _buffers(one: Any, other: Any) -> Any:
     """Terms for each, with room for a block to overhang. The scratch's last row stays zero."""
-    tiles = min(_tile_count(one), _TILES_AT_ONCE) + BLOCK_ROWS
-    return (
-        np.zeros((tiles, TERMS, one.shape[3]), np.float32),
-        np.zeros((tiles, TERMS, other.shape[3]), np.float32),
-        np.zeros((TERMS + 2, max(one.shape[3], other.shape[3])), np.float32),
-    )
+    tiles = min(_tile_count(one), _TILES_AT_ONCE)
+    terms = np.empty((tiles + BLOCK_ROWS, TERMS, one.shape[3]), np.float32)
+    terms[tiles:] = 0  # what a block reads there is thrown away, but stray bits could be slow
+    scratch = np.empty((TERMS + 2, max(one.shape[3], other.shape[3])), np.float32)
+    scratch[-1] = 0
+    return terms, np.empty((tiles + BLOCK_ROWS, TERMS, other.shape[3]), np.float32), scratch
 
 
 @inlined
@@ -156,15 +156,16 @@ def _to_tiles(terms: Any, first: int, count: int, planes: Any, scratch: Any) -> 
 def _multiply(
     terms: Any, kernels: Any, products: Any, count: int, source: Any, target: Any, first: int
 ) -> None:
-    """Meanwhile it fetches the `target` of these tiles, and the `source` of the next."""
+    """Meanwhile it fetches the `target` of these tiles, and the next `source` and kernel."""
     inputs, outputs = kernels.shape[1:]
     blocks = TERMS * -(-count // BLOCK_ROWS) * (outputs // BLOCK_COLUMNS)
     reading, writing = _stream(source, first + count, blocks), _stream(target, first, blocks)
     for term in range(TERMS):
+        coming = _address(kernels, term + 1), -(-kernels.nbytes // (blocks * _CACHE_LINE))
         for tile in range(0, count, BLOCK_ROWS):
             left = _address(terms, tile) + term * terms.strides[1], terms.strides[0], FLOAT_BYTES
             for column in range(0, FLOAT_BYTES * outputs, FLOAT_BYTES * BLOCK_COLUMNS):
-                reading, writing = _fetch(reading), _fetch(writing)
+                reading, writing, coming = _fetch(reading), _fetch(writing), _fetch(coming)
                 right = _address(kernels, term) + column, kernels.strides[1]
                 corner = _address(products, tile) + term * products.strides[1] + column
                 multiply_block(left, right, (corner, products.strides[0]), inputs, False)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from goformer._support.jit import compiled, inlined
 from goformer.rules import Color
 from goformer.search.judgement import Judgement
 
@@ -52,21 +53,9 @@ class Node:
         return path, node
 
     def _choose(self, exploration: float, par: float, spread: float) -> int:
-        # Moves are tried in the order of their priors, so only the first new one can be next.
-        count = min(np.count_nonzero(self.visits + self.awaited) + 1, len(self.points))
-        visits, awaited, priors = self.visits[:count], self.awaited[:count], self.priors[:count]
-        share = 1 / np.maximum(visits, 1)
-        worth = 2 * self.wins[:count] * share - 1
-        worth += _LEAD_WEIGHT * np.arctan((self.leads[:count] * share - par) / spread)
-        win_rate, lead = self._own(self.first_look)
-        own = 2 * win_rate - 1 + _LEAD_WEIGHT * math.atan((lead - par) / spread)
-        untried = visits == 0
-        usual = (own + worth @ visits) / self.total
-        worth[untried] = usual - _UNTRIED_PENALTY * math.sqrt(priors @ ~untried)
-        begun = visits + awaited
-        worth -= (worth + 1) * awaited / (begun + 1)  # for now, a visit in flight is a loss
+        totals = self.visits, self.awaited, self.wins, self.leads
         weight = exploration * (1 + 0.45 * math.log1p(self.total / 500)) * math.sqrt(self.total)
-        return int((worth + weight * priors / (1 + begun)).argmax())
+        return _most_urgent(self.priors, *totals, *self._own(self.first_look), weight, par, spread)
 
     @staticmethod
     def reserve(path: Path, visits: int) -> None:
@@ -128,3 +117,42 @@ class Node:
             line.append(int(node.points[choice]))
             node = node.children.get(choice)
         return tuple(line)
+
+
+@inlined
+def _worth(win_rate: float, gain: float, spread: float) -> float:
+    return 2 * win_rate - 1 + _LEAD_WEIGHT * math.atan(gain / spread)
+
+
+@compiled
+def _most_urgent(
+    priors: np.ndarray,
+    visits: np.ndarray,
+    awaited: np.ndarray,
+    wins: np.ndarray,
+    leads: np.ndarray,
+    first_win_rate: float,
+    first_lead: float,
+    weight: float,
+    par: float,
+    spread: float,
+) -> int:
+    summed, total, tried = _worth(first_win_rate, first_lead - par, spread), 1.0, 0.0
+    worths = np.empty(len(priors))
+    for n in range(len(priors)):
+        if visits[n]:
+            worths[n] = _worth(wins[n] / visits[n], leads[n] / visits[n] - par, spread)
+            summed += visits[n] * worths[n]
+            total, tried = total + visits[n], tried + priors[n]
+    untried = summed / total - _UNTRIED_PENALTY * math.sqrt(tried)
+    best, highest = 0, -math.inf
+    for n in range(len(priors)):
+        worth = worths[n] if visits[n] else untried
+        begun = visits[n] + awaited[n]
+        worth -= (worth + 1) * awaited[n] / (begun + 1)  # for now, a visit in flight is a loss
+        urgency = worth + weight * priors[n] / (1 + begun)
+        if urgency > highest:
+            best, highest = n, urgency
+        if not begun:  # moves are tried in the order of their priors
+            break
+    return best
