@@ -73,27 +73,32 @@ class NetworkPolicy(MovesPolicy, JudgingPolicy):
     def evaluate(self, games: Sequence[Game]) -> Evaluation:
         if not games:
             return Evaluation.of([], [])
-        return _within_the_board(self.evaluate_lines(_checked_lines(games)), games)
+        return self.evaluate_lines(_checked_lines(games))
 
     def evaluate_lines(self, lines: Lines) -> Evaluation:
         found, signs = self._outputs(lines), lines.signs
-        return Evaluation(
+        seen = Evaluation(
             softmax(found["logits"]),
             0.5 + signs * (found["win_rate"].clip(0, 1) - 0.5),
             signs * found["lead"],
             signs[:, None, None] * found["ownership"],
         )
+        return _within_the_board(seen, lines)
 
 
-def _within_the_board(seen: Evaluation, games: Sequence[Game]) -> Evaluation:
+def _within_the_board(seen: Evaluation, lines: Lines) -> Evaluation:
     """On a board far smaller than any that it learned from, a network claims impossible leads."""
-    points = games[0].size ** 2
-    for n, game in enumerate(games):
-        if 2 * (abs(seen.black_leads[n]) + abs(game.scoring_komi)) > points:
-            worst, best = np.array([-points, points]) - area_komi(game)
-            seen.black_leads[n] = np.clip(seen.black_leads[n], worst, best)
-            if worst > 0 or best < 0:
-                seen.black_win_rates[n] = best > 0
+    points, terms = lines.size**2, lines.terms[lines.rows]
+    # Under territory rules, the stones played shift the komi.
+    surely_possible = np.where(terms["by_area"], points - 1, points / 2) - abs(terms["komi"])
+    large = np.flatnonzero(abs(seen.black_leads) > surely_possible)
+    for n, game in zip(
+        large, lines.at(lines.rows[large], lines.counts[large]).positions(), strict=True
+    ):
+        worst, best = np.array([-points, points]) - area_komi(game)
+        seen.black_leads[n] = np.clip(seen.black_leads[n], worst, best)
+        if worst > 0 or best < 0:
+            seen.black_win_rates[n] = best > 0
     return seen
 
 

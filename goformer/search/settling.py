@@ -170,14 +170,17 @@ class Fates:
     def _first_looks(self, games: Sequence[Game]) -> np.ndarray:
         """A network may find the move that saves a chain, and see only after it that it lives."""
         seen = self._evaluate(games)
+        now = self._held(seen.ownership)
+        seems_lost = np.array([[self._stones == game.turn.sign] for game in games]) & (now < _LOST)
+        if not seems_lost.any():
+            return now
         best = [
             int(((p + 1e-9) * g.board().legal_mask(suicide=False)).argmax())
             for g, p in zip(games, seen.probabilities, strict=True)
         ]
         after = self._evaluate([game.play(move) for game, move in zip(games, best, strict=True)])
-        now, then = self._held(seen.ownership), self._held(after.ownership)
-        is_own = np.array([[self._stones == game.turn.sign] for game in games])
-        return np.where(is_own & (now < _LOST) & (then > _PLAINLY_SURE), then, now)
+        then = self._held(after.ownership)
+        return np.where(seems_lost & (then > _PLAINLY_SURE), then, now)
 
     def _held(self, ownership: Any) -> np.ndarray:
         held = [chain_means(self._stones, owners) for owners in ownership]

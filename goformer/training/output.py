@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -36,17 +36,22 @@ _RUN = JobKind(
 
 @contextmanager
 def claimed_run(
-    folder: Path, job: dict[str, Any], overwrite: bool, *, inputs: Inputs = ()
+    folder: Path,
+    job: dict[str, Any],
+    overwrite: bool,
+    *,
+    starts: Iterable[str] = (),
+    inputs: Inputs = (),
 ) -> Iterator[None]:
     """Hold `folder` for this run. A model that is there stays whole until the new one is ready.
 
     Args:
-        inputs: what the run reads beside `init_from`, such as a checkpoint to resume from.
+        starts: each MODEL whose weights the run starts from.
+        inputs: what else it reads, such as a checkpoint to resume from.
     """
     was_begun, model, inputs = _RUN.read(folder) is not None, _own_model(folder), list(inputs)
     _refuse_strangers(folder, was_begun, model)
-    if (start := job.get("init_from")) and not is_bundled(start):
-        inputs += [Path(start, name) for name in _CONFIGS]
+    inputs += [Path(start, name) for start in starts if not is_bundled(start) for name in _CONFIGS]
     refuse_inputs(model, inputs)
     if model and not was_begun and not overwrite:
         raise GoformerError(f"{folder} already holds a model; choose another or pass --overwrite")

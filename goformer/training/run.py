@@ -82,11 +82,10 @@ def train(
         job[CONTENTS] = _contents(chosen, is_stored=data is not None and splits is None)
     start = arguments.resume_from_checkpoint
     start = start if isinstance(start, str) else None  # `True` asks for the default
-    claim = output.claimed_run(folder, job, chosen.overwrite, inputs=[start])
+    starts = chosen.starting_models.values()
+    claim = output.claimed_run(folder, job, chosen.overwrite, starts=starts, inputs=[start])
     metrics: dict[str, float] = {}
-    credits = [
-        credit for each in chosen.starting_models.values() for credit in inherited_credits(each)
-    ]
+    credits = [credit for each in starts for credit in inherited_credits(each)]
     credits += data.metadata.get("credits", []) if data else []
     name, command = repo_id or str(output_dir), _command(recipe, given, arguments)
     card = partial(model_card, model, name, command, chosen.dataset, credits)

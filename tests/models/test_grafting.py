@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from helpers import random_game
+from helpers import contents, random_game
 from training_runs import QUICK
 
 import goformer
@@ -58,3 +58,13 @@ def test_training_saves_the_new_shape_and_the_donors_credits(labelled, tmp_path)
     goformer.train("goformer", labelled, tmp_path, config_overrides=overrides, **options)
     assert len(goformer.load_model(tmp_path).board_head.blocks) == 10
     assert set(inherited_credits(str(tmp_path))) > set(inherited_credits("darkforest-plus"))
+
+
+def test_the_donor_is_not_overwritten(labelled, tmp_path):
+    goformer.load_model("darkforest-plus").save_pretrained(tmp_path)
+    before = contents(tmp_path)
+    overrides = "hidden_size=16,num_hidden_layers=1,num_board_blocks=1,judges=true"
+    options = QUICK | {"board_from": str(tmp_path), "config_overrides": overrides}
+    with pytest.raises(GoformerError, match="is an input"):
+        goformer.train("goformer", labelled, tmp_path, overwrite=True, **options)
+    assert contents(tmp_path) == before

@@ -11,6 +11,7 @@ from goformer import (
     predict_territory,
     read_games,
 )
+from goformer.features.lines import Lines
 from goformer.review.ising_territory import territory_model
 
 
@@ -89,3 +90,5 @@ def test_no_lead_is_larger_than_the_board_allows(size):
     for komi, black_win_rate in (9.5, 0), (-9.5, 1):
         seen = judge.judge(game.under("chinese", komi))
         assert abs(seen.black_lead + komi) <= size**2 and seen.black_win_rate == black_win_rate
+        in_self_play = judge.policy.evaluate_lines(Lines.of([game.under("chinese", komi)]))
+        assert in_self_play.judgement() == seen
