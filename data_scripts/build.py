@@ -22,7 +22,7 @@ from goformer.data_scripts.sources import Item, inherited_columns, inherited_cre
 from goformer.data_scripts.writer import BuildReport, open_writer
 from goformer.errors import RecordError
 from goformer.records import Game, Rejection
-from goformer.records.reading import read_entries, read_entry
+from goformer.records.entries import read_entries
 
 _CHUNK_ITEMS, _CHUNK_BYTES = 250, 2**20  # a worker's task ends at whichever comes first
 _GAMES_PER_COMMIT, _BYTES_PER_COMMIT = 10_000, 2**26  # likewise
@@ -143,4 +143,5 @@ def _outcomes(chunk: list[Item], size: int) -> Iterator[tuple[int, Game | Reject
         if row.keys() >= GAME_COLUMNS:
             yield number, from_row(row)
         else:
-            yield from ((number, game) for game in read_entry(row["source"], row["text"], size))
+            entry = row["source"], row["text"]
+            yield from ((number, game) for game in read_entries([entry], size))

@@ -23,7 +23,7 @@ from goformer.models.registry import kind_of_type
 from goformer.players import Player, Policy, load_player, load_policy
 from goformer.players.loading import is_bare_model
 from goformer.records import Game, read_trees
-from goformer.records.problems import answered
+from goformer.records.problems import with_right_line
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -72,12 +72,10 @@ def evaluate(
 
 def _games(data: StrPath, split: str) -> Iterator[Game]:
     """A problem's main line may be a wrong one, so such a record is read again, whole."""
-    trees, is_there = read_trees(data, on_error=lambda _: None), os.path.exists(data)
-    for game in load_games(data, split):
-        if game.setup_black and game.setup_white and is_there and not is_dataset(Path(data)):
-            tree = next((each for each in trees if each.source == game.source), None)
-            game = answered(tree) if tree else game
-        yield game
+    games, trees = load_games(data, split), read_trees(data, on_error=lambda _: None)
+    if not os.path.exists(data) or is_dataset(Path(data)):
+        return games
+    return (with_right_line(game, trees) for game in games)
 
 
 def _scorer(

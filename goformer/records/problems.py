@@ -63,10 +63,22 @@ def right_moves(node: Node) -> list[Node]:
     return right or [c for c, verdict in zip(moves, verdicts, strict=True) if verdict is None][:1]
 
 
+def with_right_line(game: Game, trees: Iterator[GameTree]) -> Game:
+    """`answered`, if `game` may be a problem. Only then are `trees` read on, up to its own."""
+    if not _may_be_problem(game):
+        return game
+    tree = next((each for each in trees if each.source == game.source), None)
+    return answered(tree) if tree else game
+
+
+def _may_be_problem(game: Game) -> bool:
+    return bool(game.setup_black and game.setup_white and game.moves and not game.result)
+
+
 def answered(tree: GameTree) -> Game:
     """The main line; but of a problem, a line that is not marked wrong, as far as there is one."""
     game = tree.game()
-    if not (game.setup_black and game.setup_white) or game.result or not game.moves:
+    if not _may_be_problem(game):
         return game
     node = tree.move_nodes()[0].parent or tree.root
     while node.children:

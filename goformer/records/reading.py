@@ -1,15 +1,13 @@
 """Games and whole records from files, folders and archives."""
 
-import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from goformer._support.files import StrPath
-from goformer.records import archives, parsing
-from goformer.records.formats import sgf
+from goformer.records import archives
 from goformer.records.game import Game
-from goformer.records.parsing import Content, Rejection, accepted, main_lines
+from goformer.records.parsing import Rejection, accepted, main_lines
 from goformer.records.tree import GameTree, trees
 
 
@@ -46,24 +44,6 @@ def read_trees(
 def parse_games(record: str | bytes, *, size: int = 19, name: str = "text") -> Iterator[Game]:
     """Like `read_games`, for a record that is already in memory. Errors cite `name`."""
     return accepted(main_lines(Game, name, record, size), None)
-
-
-def read_entry(name: str, content: Content, size: int = 19) -> Iterator[Game | Rejection]:
-    """One outcome for each game in a file, for a dataset: dead stones stay on the board."""
-    for outcome in main_lines(Game, name, content, size):
-        yield outcome.before_lifting() if isinstance(outcome, Game) else outcome
-
-
-def read_entries(entries: Iterable[tuple[str, Content]], size: int) -> Iterator[Game | Rejection]:
-    """`read_entry` for many files. Doing each step for many games suits the CPU's caches."""
-    lines = (
-        found
-        for name, content in entries
-        for found in parsing.named(name, parsing.parse(content, size, sgf.read_sgf))
-    )
-    while batch := list(itertools.islice(lines, 64)):
-        outcomes = [parsing.checked(Game, line, source) for source, line in batch]
-        yield from (o.before_lifting() if isinstance(o, Game) else o for o in outcomes)
 
 
 def _entries(paths: Iterable[StrPath], on_skip: archives.OnSkip) -> Iterator[archives.Entry]:

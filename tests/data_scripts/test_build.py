@@ -89,3 +89,13 @@ def test_rules_are_kept_and_an_edited_game_is_left_out(tmp_path):
 def test_a_licence_is_spelled_as_on_the_hub(tmp_path):
     build_dataset(MADE / "plain.sgf", tmp_path / "d", license=" CC BY 4.0")
     assert "\nlicense: cc-by-4.0\n" in (tmp_path / "d/README.md").read_text()
+
+
+def test_a_problem_teaches_its_right_line(tmp_path):
+    problem = "(;SZ[9]AB[ee]AW[ff](;B[aa];W[ab]C[WRONG])(;B[{}];W[bb]C[RIGHT]))"
+    records = problem.format("ba"), "(;SZ[9];B[cc])", problem.format("ee"), problem.format("ca")
+    (tmp_path / "all.sgf").write_text("".join(records))
+    report = build_dataset(tmp_path / "all.sgf", tmp_path / "d", workers=1)
+    found = {game.source: game.to_dict()["moves"][0][1] for game in load_games(tmp_path / "d")}
+    assert found == {"all.sgf#1": "B9", "all.sgf#2": "C7", "all.sgf#4": "C9"}
+    assert report.rejected == 1

@@ -9,7 +9,7 @@ from record_samples import GIB, NGF, REPORTS, UGF, read
 
 from goformer import RecordError, parse_games
 from goformer.records import GameTree, limits
-from goformer.records.reading import read_entry
+from goformer.records.entries import read_entries
 
 EXPECTED = json.loads((MADE / "expected.json").read_text(encoding="utf-8"))
 
@@ -83,5 +83,5 @@ def test_mutated_bytes_give_a_legal_game_or_our_error(data, changes):
 
 def test_a_game_whose_dead_stones_are_lifted_is_fit_for_a_dataset():
     record = "(;SZ[5];B[cc];W[aa];B[];W[]{})"
-    (lifted,), (edited,) = (read_entry("a", record.format(end)) for end in (";AE[aa]", ";AB[bb]"))
+    lifted, edited = read_entries([("a", record.format(end)) for end in (";AE[aa]", ";AB[bb]")], 19)
     assert lifted == read(record.format("")) and edited.edits

@@ -2,7 +2,7 @@ import pytest
 from record_samples import read
 
 from goformer import RecordError, parse_games, read_games
-from goformer.records.reading import read_entry
+from goformer.records.entries import read_entries
 
 
 def test_long_and_deep_games_inside_the_limits_load():
@@ -33,7 +33,7 @@ def test_a_variation_may_open_with_game_information(opening):
 
 
 def test_a_long_run_of_cut_games_is_refused_game_by_game():
-    *cut, last = read_entry("all", "(;PB[A];B[aa]" * 20_000 + "(;PB[B];B[aa])")
+    *cut, last = read_entries([("all", "(;PB[A];B[aa]" * 20_000 + "(;PB[B];B[aa])")], 19)
     assert ([game.cause for game in cut], last.black) == (["cut short"] * 20_000, "B")
 
 
