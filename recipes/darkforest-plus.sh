@@ -2,7 +2,8 @@
 # Needs the datasets `pro` and `kgs`, and a KataGo network file, such as g170's b10c128.
 # This makes the second edition from the first, which came from benchmarks/darkforest_plus.py at
 # commit a68931f. The bundled run stopped its second training after 1,800 steps, and its lessons-1
-# to lessons-7 kept the teacher's moves in lost ladders.
+# to lessons-7 kept the teacher's moves in lost ladders. Its last training ran on two ranks, with
+# half the accumulation.
 set -euo pipefail
 teacher=${1:?usage: darkforest-plus.sh NETWORK_FILE}
 taught=(--teacher "$teacher,precision=winograd")
@@ -31,5 +32,20 @@ for seed in 11 12; do
     --size 9 --size 13 --seed $seed
 done
 goformer data build lessons-b ladders lessons-11 lessons-12 -o lessons-d
-goformer train darkforest-plus --dataset lessons-d --output_dir my-darkforest-plus "${batch[@]}" \
+goformer train darkforest-plus --dataset lessons-d --output_dir plus-9 "${batch[@]}" \
   --init_from ./plus-8 --max_steps 4000 --learning_rate 0.0006 --warmup_steps 50 --seed 3
+
+for seed in 15 16; do
+  goformer data lessons human -o "lessons-$seed" --student ./plus-9 "${taught[@]}" \
+    --size 9 --size 13 --seed $seed
+done
+goformer data build lessons-d lessons-15 -o lessons-e
+goformer data build lessons-e lessons-16 -o lessons-f
+steady=(--learning_rate 0.0006 --lr_scheduler_type constant_with_warmup --warmup_steps 30)
+goformer train darkforest-plus --dataset lessons-d --output_dir plus-10 "${batch[@]}" \
+  --init_from ./plus-9 --max_steps 1500 "${steady[@]}" --seed 4
+goformer train darkforest-plus --dataset lessons-e --output_dir plus-11 "${batch[@]}" \
+  --init_from ./plus-10 --max_steps 600 "${steady[@]}" --seed 5
+goformer train darkforest-plus --dataset lessons-f --output_dir my-darkforest-plus \
+  --per_device_train_batch_size 12 --gradient_accumulation_steps 6 \
+  --init_from ./plus-11 --max_steps 4000 --learning_rate 0.0007 --warmup_steps 30 --seed 6
