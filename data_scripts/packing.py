@@ -8,7 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from goformer.data_scripts.columns import Supplements, conformed
+from goformer.data_scripts.columns import conformed
+from goformer.data_scripts.merging import Supplements
 
 # The Hub allows 10,000 files a folder, but a streamed dataset is shuffled and shared out by shard.
 _WANTED_SHARDS, _LEAST_BYTES, _MOST_BYTES = 32, 2**22, 2**28

@@ -20,13 +20,8 @@ from goformer._support.files import StrPath, read_json, replacing, write_json, w
 from goformer._support.jobs import Job, files_digest
 from goformer._support.own_files import own_files, remove_own
 from goformer.data.schema import SCHEMA, SPLITS, split_of
-from goformer.data_scripts.columns import (
-    POSITIONS,
-    Supplements,
-    conformed,
-    filled_columns,
-    widened,
-)
+from goformer.data_scripts.columns import conformed, filled_columns, widened
+from goformer.data_scripts.merging import POSITIONS, Supplements
 from goformer.data_scripts.packing import pack_split
 from goformer.data_scripts.placing import DATASET_FILES, SHARDS, put_in_place
 from goformer.data_scripts.workspace import COMMITTED, FINISHED, SUPPLEMENTS, claimed_workspace
@@ -44,8 +39,8 @@ class BuildReport:
     A file that cannot be read at all counts as one rejected game.
 
     Attributes:
-        unmerged: duplicates with values that the kept copy lacks and cannot take, since the two
-            differ in orientation, final passes or komi, or only one's labels have ownership.
+        unmerged: duplicates with values that the kept copy lacks and cannot take, such as labels
+            for another komi.
         skipped_files: files in folders and archives that are hidden, or not named like a record.
     """
 
@@ -189,7 +184,7 @@ class DatasetWriter:
         if supplements.unmerged:
             warnings.warn(
                 f"{supplements.unmerged:,} duplicates differ from the kept copy in orientation, "
-                "final passes, komi or whether their labels have ownership, so their "
+                "final passes, komi, rules or whether their labels have ownership, so their "
                 f"{', '.join(sorted(supplements.lost_columns))} could not be kept; to keep them, "
                 "list their source first",
                 stacklevel=4,

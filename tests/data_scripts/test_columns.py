@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import datasets
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -9,7 +8,6 @@ from helpers import random_game, write_dataset, write_games
 
 from goformer import GameFilter, GoformerError, build_dataset, load_games
 from goformer.data import to_row
-from goformer.data.labels import Labels
 from goformer.data_scripts import build
 
 GAMES = [random_game(9, 10 + seed, seed) for seed in range(8)]
@@ -95,18 +93,3 @@ def test_a_hub_dataset_without_our_card_keeps_its_columns(hub, tmp_path, shape):
     build_dataset(name, tmp_path / "d", workers=1)
     assert column(tmp_path / "d", "event") == ["a", "b", "c"]
     assert set(load_games(tmp_path / "d")) == set(GAMES[:3])
-
-
-@pytest.mark.parametrize("turns", [0, 1])
-def test_labels_that_cannot_be_joined_are_counted_and_spoil_nothing(tmp_path, turns):
-    def labelled(name, game, count, owners):
-        labels = Labels([count], np.eye(1, 82), np.ones(1), np.ones(1), owners).to_columns()
-        return write_dataset(tmp_path / name, [game], **{k: [v] for k, v in labels.items()})
-
-    other = GAMES[0].transformed(turns), 2, None if turns else np.ones((1, 9, 9))
-    with pytest.warns(UserWarning, match="label_positions.* could not be kept"):
-        report = build_dataset(
-            [labelled("a", GAMES[0], 1, None), labelled("b", *other)], tmp_path / "d"
-        )
-    assert report.unmerged == 1 and column(tmp_path / "d", "label_positions") == [[1]]
-    assert column(tmp_path / "d", "label_ownership") == [None]
