@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 _CONFIG: Any = numba.config  # its attributes are made at run time
 F = TypeVar("F", bound=Callable[..., Any])
@@ -52,6 +53,11 @@ def helper(function: F) -> F:
 def inlined(function: F) -> F:
     """A `helper` that is small or hot enough to be copied into each caller."""
     return cast(F, _helper(function, forceinline=True))
+
+
+def formula(function: F) -> F:
+    """A function that compiled code calls with numbers, and that stays plain Python for arrays."""
+    return cast(F, register_jitable(forceinline=True, **_LEAN, **_OPTIONS)(function))
 
 
 def _helper(function: Callable[..., Any], forceinline: bool) -> Any:

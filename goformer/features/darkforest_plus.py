@@ -22,7 +22,7 @@ from goformer.features.darkforest.chains import CHAIN_PLANES, MAX_LISTED, fill_c
 from goformer.features.katago import katago_batch
 from goformer.features.lines import Lines
 from goformer.features.replay import Arrays
-from goformer.features.shapes import NUM_SHAPES, shape_classes
+from goformer.features.shapes import shape_classes, with_middle
 from goformer.records import Game
 from goformer.rules.kernel import CELLS, EMPTY, PASS, POSITION, cell_of, play_once
 
@@ -76,4 +76,4 @@ def _fill(
             cell = cell_of(index, position.size)
             middle = (position.color[cell] != EMPTY) * (1 + (position.color[cell] != position.turn))
             around = classes[position.turn - 1, position.pattern[cell]]
-            shapes[number, index] = NUM_SHAPES * middle + around
+            shapes[number, index] = with_middle(middle, around)

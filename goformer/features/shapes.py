@@ -5,9 +5,11 @@ codes, 7,641 can occur on a board. They fall into 1,107 classes, and a class has
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
+from goformer._support.jit import formula
 from goformer.rules.kernel import BLACK, EDGE, EMPTY, WHITE
 
 NUM_SHAPES = 1107
@@ -72,6 +74,12 @@ def classes_of(windows: np.ndarray) -> np.ndarray:
     """For `[..., 9]` colours in reading order, with Black to move."""
     rings = windows[..., _RING_IN_DIAGRAM].reshape(-1, 8)
     return shape_classes()[0, _codes(rings)].reshape(windows.shape[:-1])
+
+
+@formula
+def with_middle(middle: Any, around: Any) -> Any:
+    """Numbers a class together with its middle point, which is 0 if empty, 1 if own, or else 2."""
+    return NUM_SHAPES * middle + around
 
 
 def matching(diagram: str) -> np.ndarray:

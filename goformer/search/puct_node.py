@@ -1,10 +1,11 @@
 """A position in PUCT's tree, with the totals of its moves. All are for the side to move there."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from goformer._support.jit import compiled, inlined
+from goformer._support.jit import compiled, formula
 from goformer.rules import Color
 from goformer.search.judgement import Judgement
 
@@ -99,7 +100,7 @@ class Node:
         visits, spread = self.visits[tried], _SPREAD * size
         sums = self.wins, self.leads, self.win_squares, self.lead_squares
         wins, leads, win_squares, lead_squares = (each[tried] / visits for each in sums)
-        worth = 2 * wins + _LEAD_WEIGHT * np.arctan((leads - self.mean_lead()) / spread)
+        worth = _worth(wins, leads - self.mean_lead(), spread)
         deviation = 2 * np.sqrt(abs(win_squares - wins**2))
         deviation += _LEAD_WEIGHT / spread * np.sqrt(abs(lead_squares - leads**2))
         # A few visits may agree by chance, so they count as if one had been far off.
@@ -119,9 +120,9 @@ class Node:
         return tuple(line)
 
 
-@inlined
-def _worth(win_rate: float, gain: float, spread: float) -> float:
-    return 2 * win_rate - 1 + _LEAD_WEIGHT * math.atan(gain / spread)
+@formula
+def _worth(win_rate: Any, gain: Any, spread: float) -> Any:
+    return 2 * win_rate - 1 + _LEAD_WEIGHT * np.arctan(gain / spread)
 
 
 @compiled

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from goformer.errors import GoformerError
 from goformer.features.darkforest_plus import plus_inputs
-from goformer.features.shapes import NUM_SHAPES, classes_of
+from goformer.features.shapes import classes_of, with_middle
 from goformer.models.goformer.board_head import GoFormerBoardHead
 from goformer.models.goformer.encoding import encode
 from goformer.models.goformer.regions import shapes_of, windows_of
@@ -49,7 +49,7 @@ def _copy(head: Any, donor: Any) -> None:
             block.region_out.weight.zero_()
     boards = torch.cartesian_prod(*[torch.arange(3)] * 9).view(-1, 3, 3)
     windows = torch.stack(windows_of(boards), dim=-1).numpy()
-    shapes = NUM_SHAPES * boards + torch.from_numpy(classes_of(windows))
+    shapes = with_middle(boards, torch.from_numpy(classes_of(windows)))
     head.shapes.weight[shapes_of(boards)] = (
         donor.stem_shapes.weight[shapes].to(head.shapes.weight) / GAIN
     )
