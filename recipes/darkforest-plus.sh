@@ -2,8 +2,8 @@
 # Needs the datasets `pro` and `kgs`, and a KataGo network file, such as g170's b10c128.
 # This makes the second edition from the first, which came from benchmarks/darkforest_plus.py at
 # commit a68931f. The bundled run stopped its second training after 1,800 steps, and its lessons-1
-# to lessons-7 kept the teacher's moves in lost ladders. Its last training ran on two ranks, with
-# half the accumulation.
+# to lessons-7 kept the teacher's moves in lost ladders. From plus-12 on it ran on two ranks, each
+# with half of a step's games.
 set -euo pipefail
 teacher=${1:?usage: darkforest-plus.sh NETWORK_FILE}
 taught=(--teacher "$teacher,precision=winograd")
@@ -46,6 +46,15 @@ goformer train darkforest-plus --dataset lessons-d --output_dir plus-10 "${batch
   --init_from ./plus-9 --max_steps 1500 "${steady[@]}" --seed 4
 goformer train darkforest-plus --dataset lessons-e --output_dir plus-11 "${batch[@]}" \
   --init_from ./plus-10 --max_steps 600 "${steady[@]}" --seed 5
-goformer train darkforest-plus --dataset lessons-f --output_dir my-darkforest-plus \
+goformer train darkforest-plus --dataset lessons-f --output_dir plus-12 \
   --per_device_train_batch_size 12 --gradient_accumulation_steps 6 \
   --init_from ./plus-11 --max_steps 4000 --learning_rate 0.0007 --warmup_steps 30 --seed 6
+
+wide=(--dataset lessons-f --per_device_train_batch_size 48 --gradient_accumulation_steps 2
+  --learning_rate 0.0008)
+goformer train darkforest-plus --output_dir plus-13 "${wide[@]}" --init_from ./plus-12 \
+  --max_steps 300 --lr_scheduler_type constant_with_warmup --warmup_steps 30 --seed 7
+goformer train darkforest-plus --output_dir plus-14 "${wide[@]}" --init_from ./plus-13 \
+  --max_steps 1200 --lr_scheduler_type constant_with_warmup --warmup_steps 20 --seed 8
+goformer train darkforest-plus --output_dir my-darkforest-plus "${wide[@]}" --init_from ./plus-14 \
+  --max_steps 3700 --max_grad_norm 30 --warmup_steps 20 --seed 9
