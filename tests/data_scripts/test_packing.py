@@ -2,7 +2,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from goformer.data_scripts import packing
-from goformer.data_scripts.columns import Supplements
+from goformer.data_scripts.merging import Supplements
 
 
 def test_many_parts_become_a_few_shards_with_the_rows_in_order(tmp_path, monkeypatch):
