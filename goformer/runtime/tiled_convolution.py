@@ -11,16 +11,16 @@ import numpy as np
 
 from goformer._support.jit import compiled, helper, inlined
 from goformer.runtime.vectors import (
-    BLOCK_COLUMNS,
     BLOCK_ROWS,
     FLOAT_BYTES,
+    TILES_AT_ONCE,
+    WIDEST_BLOCK,
     combination,
     multiply_block,
     prefetch,
 )
 
 _TILE, _SPAN, TERMS = 5, 7, 49
-_TILES_AT_ONCE = 16 * BLOCK_ROWS
 _CACHE_LINE = 64
 # Polynomials are evaluated at these points and at infinity, multiplied, and interpolated.
 _POINTS = np.array([1, -1, 0, 0.5, -0.5, 2])
@@ -36,8 +36,8 @@ KERNEL_TERMS = np.kron(_evaluation(3), _evaluation(3)).astype(np.float32)
 @compiled
 def convolve(planes: Any, kernels: Any, bias: Any, result: Any) -> None:
     terms, products, scratch = _buffers(planes, result)
-    for first in range(0, _tile_count(planes), _TILES_AT_ONCE):
-        count = min(_TILES_AT_ONCE, _tile_count(planes) - first)
+    for first in range(0, _tile_count(planes), TILES_AT_ONCE):
+        count = min(TILES_AT_ONCE, _tile_count(planes) - first)
         _from_patches(planes, first, count, terms, scratch)
         _multiply(terms, kernels, products, count, planes, result, first)
         for tile in range(count):
@@ -51,10 +51,10 @@ def multiply(rows: Any, matrix: Any, result: Any) -> None:
     for first in range(0, len(rows), BLOCK_ROWS):
         row = min(first, len(rows) - BLOCK_ROWS)
         left = _address(rows, row), rows.strides[0], FLOAT_BYTES
-        for column in range(0, matrix.strides[0], FLOAT_BYTES * BLOCK_COLUMNS):
-            right = _address(matrix, 0) + column, matrix.strides[0]
-            corner = _address(result, row) + column, result.strides[0]
-            multiply_block(left, right, corner, len(matrix), False)
+        for column in range(0, matrix.shape[1], WIDEST_BLOCK):
+            right = _address(matrix, 0) + FLOAT_BYTES * column, matrix.strides[0]
+            corner = _address(result, row) + FLOAT_BYTES * column, result.strides[0]
+            multiply_block(left, right, corner, len(matrix), matrix.shape[1] - column, False)
 
 
 @compiled
@@ -65,9 +65,10 @@ def convolve_back(gradient: Any, planes: Any, kernels: Any, to_planes: Any) -> A
     """
     patches, terms, scratch = _buffers(gradient, planes)
     rows, columns = kernels.shape[1:]
-    to_kernels = np.zeros((TERMS, rows + -rows % BLOCK_ROWS, columns), np.float32)
-    for first in range(0, _tile_count(planes), _TILES_AT_ONCE):
-        count = min(_TILES_AT_ONCE, _tile_count(planes) - first)
+    to_kernels = _aligned(TERMS, rows + -rows % BLOCK_ROWS, columns)
+    to_kernels[:] = 0
+    for first in range(0, _tile_count(planes), TILES_AT_ONCE):
+        count = min(TILES_AT_ONCE, _tile_count(planes) - first)
         _from_patches(gradient, first, count, patches, scratch)
         _from_tiles(planes, first, count, terms, scratch)
         _add_outer_products(patches, terms, to_kernels, count, planes, first)
@@ -80,12 +81,21 @@ def convolve_back(gradient: Any, planes: Any, kernels: Any, to_planes: Any) -> A
 @compiled
 def _buffers(one: Any, other: Any) -> Any:
     """Terms for each, with room for a block to overhang. The scratch's last row stays zero."""
-    tiles = min(_tile_count(one), _TILES_AT_ONCE)
-    terms = np.empty((tiles + BLOCK_ROWS, TERMS, one.shape[3]), np.float32)
+    tiles = min(_tile_count(one), TILES_AT_ONCE)
+    terms = _aligned(tiles + BLOCK_ROWS, TERMS, one.shape[3])
     terms[tiles:] = 0  # what a block reads there is thrown away, but stray bits could be slow
-    scratch = np.empty((TERMS + 2, max(one.shape[3], other.shape[3])), np.float32)
+    scratch = _aligned(1, TERMS + 2, max(one.shape[3], other.shape[3]))[0]
     scratch[-1] = 0
-    return terms, np.empty((tiles + BLOCK_ROWS, TERMS, other.shape[3]), np.float32), scratch
+    return terms, _aligned(tiles + BLOCK_ROWS, TERMS, other.shape[3]), scratch
+
+
+@compiled
+def _aligned(matrices: int, rows: int, columns: int) -> Any:
+    """An empty array that starts a cache line, since a vector that lies across two costs double."""
+    size = matrices * rows * columns
+    room = np.empty(size + _CACHE_LINE // FLOAT_BYTES, np.float32)
+    first = -_address(room, 0) % _CACHE_LINE // FLOAT_BYTES
+    return room[first : first + size].reshape(matrices, rows, columns)
 
 
 @inlined
@@ -116,6 +126,11 @@ def _points(planes: Any, tile: int, row: int, column: int, off_board: int) -> An
 @inlined
 def _address(array: Any, row: int) -> int:
     return np.intp(array.ctypes.data) + row * array.strides[0]
+
+
+@inlined
+def _cell(array: Any, matrix: int, row: int, column: int) -> int:
+    return _address(array, matrix) + row * array.strides[1] + FLOAT_BYTES * column
 
 
 def _into_terms(matrix: np.ndarray) -> Any:
@@ -158,17 +173,17 @@ def _multiply(
 ) -> None:
     """Meanwhile it fetches the `target` of these tiles, and the next `source` and kernel."""
     inputs, outputs = kernels.shape[1:]
-    blocks = TERMS * -(-count // BLOCK_ROWS) * (outputs // BLOCK_COLUMNS)
+    blocks = TERMS * -(-count // BLOCK_ROWS) * -(-outputs // WIDEST_BLOCK)
     reading, writing = _stream(source, first + count, blocks), _stream(target, first, blocks)
     for term in range(TERMS):
         coming = _address(kernels, term + 1), -(-kernels.nbytes // (blocks * _CACHE_LINE))
         for tile in range(0, count, BLOCK_ROWS):
-            left = _address(terms, tile) + term * terms.strides[1], terms.strides[0], FLOAT_BYTES
-            for column in range(0, FLOAT_BYTES * outputs, FLOAT_BYTES * BLOCK_COLUMNS):
+            left = _cell(terms, tile, term, 0), terms.strides[0], FLOAT_BYTES
+            for column in range(0, outputs, WIDEST_BLOCK):
                 reading, writing, coming = _fetch(reading), _fetch(writing), _fetch(coming)
-                right = _address(kernels, term) + column, kernels.strides[1]
-                corner = _address(products, tile) + term * products.strides[1] + column
-                multiply_block(left, right, (corner, products.strides[0]), inputs, False)
+                right = _address(kernels, term) + FLOAT_BYTES * column, kernels.strides[1]
+                corner = _cell(products, tile, term, column), products.strides[0]
+                multiply_block(left, right, corner, inputs, outputs - column, False)
 
 
 @helper
@@ -176,24 +191,23 @@ def _add_outer_products(
     one: Any, other: Any, sums: Any, count: int, source: Any, first: int
 ) -> None:
     rows, columns = sums.shape[1:]
-    blocks = TERMS * (rows // BLOCK_ROWS) * (columns // BLOCK_COLUMNS)
+    blocks = TERMS * (rows // BLOCK_ROWS) * -(-columns // WIDEST_BLOCK)
     reading = _stream(source, first + count, blocks)
     for term in range(TERMS):
         for row in range(0, rows, BLOCK_ROWS):
-            start = _address(one, 0) + term * one.strides[1] + FLOAT_BYTES * row
-            left = start, FLOAT_BYTES, one.strides[0]
-            for column in range(0, FLOAT_BYTES * columns, FLOAT_BYTES * BLOCK_COLUMNS):
+            left = _cell(one, 0, term, row), FLOAT_BYTES, one.strides[0]
+            for column in range(0, columns, WIDEST_BLOCK):
                 reading = _fetch(reading)
-                right = _address(other, 0) + term * other.strides[1] + column, other.strides[0]
-                corner = _address(sums, term) + row * sums.strides[1] + column
-                multiply_block(left, right, (corner, sums.strides[1]), count, True)
+                right = _cell(other, 0, term, column), other.strides[0]
+                corner = _cell(sums, term, row, column), sums.strides[1]
+                multiply_block(left, right, corner, count, columns - column, True)
 
 
 @inlined
 def _stream(planes: Any, tile: int, steps: int) -> tuple[int, int]:
     """Where `tile` roughly begins, and the cache lines a step that cover a batch from there."""
     share = planes.size * FLOAT_BYTES / _tile_count(planes)
-    tiles = min(_TILES_AT_ONCE, _tile_count(planes) - tile)
+    tiles = min(TILES_AT_ONCE, _tile_count(planes) - tile)
     return _address(planes, 0) + int(tile * share), int(
         np.ceil(tiles * share / steps / _CACHE_LINE)
     )

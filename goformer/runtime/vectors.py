@@ -6,13 +6,17 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic as _intrinsic
 
 intrinsic: Any = _intrinsic  # its stub keeps the first parameter, which callers never pass
 
-# A block's sums fill twelve of AVX2's sixteen registers.
-BLOCK_ROWS, BLOCK_COLUMNS = 6, 16
-FLOAT_BYTES, _LANES = 4, 8
+_HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+# The widest block's sums fill twelve of AVX2's 16 registers, or 24 of AVX-512's 32.
+_LANES, BLOCK_ROWS, WIDEST_BLOCK = (16, 8, 48) if _HAS_AVX512 else (8, 6, 16)
+BLOCK_COLUMNS, FLOAT_BYTES = 16, 4  # every block's width is a multiple of the first
+# CPUs with AVX-512 have an L2 cache of 1 MB or more, and so few tiles' terms stay in it.
+TILES_AT_ONCE = 32 if _HAS_AVX512 else 96
 _VECTOR = ir.VectorType(ir.FloatType(), _LANES)
 _FUSED = ["contract"]
 
@@ -41,35 +45,46 @@ def combination(matrix: np.ndarray) -> Any:
 
 
 @intrinsic
-def multiply_block(_: Any, left: Any, right: Any, result: Any, depth: Any, adds: Any) -> Any:
+def multiply_block(
+    _: Any, left: Any, right: Any, result: Any, depth: Any, columns: Any, adds: Any
+) -> Any:
     """Sets a block of `result` to `left @ right`, or adds that to it.
 
     Each matrix is its address and its step between rows. `left` also has that between columns.
+    The block takes as many as it can of the `columns` that remain.
     """
 
     def write_code(_: Any, builder: Any, __: Any, arguments: Any) -> None:
-        left, right, result = (cgutils.unpack_tuple(builder, each) for each in arguments[:3])
-        depth, adds = arguments[3:]
-        number, parts = depth.type, range(0, FLOAT_BYTES * BLOCK_COLUMNS, FLOAT_BYTES * _LANES)
+        matrices = [cgutils.unpack_tuple(builder, each) for each in arguments[:3]]
+        depth, columns, adds = arguments[3:]
+        for width in range(BLOCK_COLUMNS, WIDEST_BLOCK + 1, BLOCK_COLUMNS):
+            comparison = ">=" if width == WIDEST_BLOCK else "=="
+            with builder.if_then(builder.icmp_signed(comparison, columns, columns.type(width))):
+                _write_block(builder, matrices, depth, width, adds)
 
-        def address(matrix: Any, row: Any, offset: Any) -> Any:
-            return builder.add(builder.add(matrix[0], builder.mul(matrix[1], row)), offset)
+    return types.void(left, right, result, types.intp, types.intp, types.boolean), write_code
 
-        cells = [(row, part) for row in range(BLOCK_ROWS) for part in parts]
-        sums = {cell: cgutils.alloca_once(builder, _VECTOR, zfill=True) for cell in cells}
-        with cgutils.for_range(builder, depth) as loop:
-            rights = {p: _load(builder, address(right, loop.index, number(p))) for p in parts}
-            for (row, part), total in sums.items():
-                at = address(left, number(row), builder.mul(left[2], loop.index))
-                new = _add_product(builder, builder.load(total), _spread(builder, at), rights[part])
-                builder.store(new, total)
+
+def _write_block(builder: Any, matrices: list[Any], depth: Any, width: int, adds: Any) -> None:
+    left, right, result = matrices
+    number, parts = depth.type, range(0, FLOAT_BYTES * width, FLOAT_BYTES * _LANES)
+
+    def address(matrix: Any, row: Any, offset: Any) -> Any:
+        return builder.add(builder.add(matrix[0], builder.mul(matrix[1], row)), offset)
+
+    cells = [(row, part) for row in range(BLOCK_ROWS) for part in parts]
+    sums = {cell: cgutils.alloca_once(builder, _VECTOR, zfill=True) for cell in cells}
+    with cgutils.for_range(builder, depth) as loop:
+        rights = {p: _load(builder, address(right, loop.index, number(p))) for p in parts}
         for (row, part), total in sums.items():
-            at = address(result, number(row), number(part))
-            with builder.if_then(adds):
-                builder.store(builder.fadd(builder.load(total), _load(builder, at)), total)
-            builder.store(builder.load(total), _pointer(builder, at), align=4)
-
-    return types.void(left, right, result, types.intp, types.boolean), write_code
+            at = address(left, number(row), builder.mul(left[2], loop.index))
+            new = _add_product(builder, builder.load(total), _spread(builder, at), rights[part])
+            builder.store(new, total)
+    for (row, part), total in sums.items():
+        at = address(result, number(row), number(part))
+        with builder.if_then(adds):
+            builder.store(builder.fadd(builder.load(total), _load(builder, at)), total)
+        builder.store(builder.load(total), _pointer(builder, at), align=4)
 
 
 @intrinsic
