@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from goformer.data.labels import LABEL_COLUMNS
+from goformer.data.labels import LABEL_COLUMNS, POSITIONS, joined_columns, turned_columns
 from goformer.data.schema import COLUMNS, from_row
 from goformer.data_scripts.columns import addable_columns, conformed, filled_columns
 from goformer.records import Game
-from goformer.rules.symmetry import SYMMETRIES, index_maps, transform
-
-POSITIONS, _MOVES, _OWNERS = "label_positions", "label_moves", "label_ownership"
+from goformer.rules.symmetry import SYMMETRIES
 
 Values = dict[str, Any]  # of some columns, in one row
 
@@ -65,7 +64,7 @@ class Supplements:
             game, copy = _game(rows, kept), _game(copies, number)
             symmetry, copy = _turned_onto(game, copy)
             if symmetry:
-                labels = _turned_labels(_values(copies, number, self._labels), game.size, symmetry)
+                labels = turned_columns(_values(copies, number, self._labels), game.size, symmetry)
                 turned[number] = labels | {"ownership": copy.ownership}
             fits = frozenset({"ownership"})
             if copy.moves == game.moves and copy.terms[:3] == game.terms[:3]:
@@ -92,7 +91,7 @@ class Supplements:
             if POSITIONS in filled[copy] & filled[kept] & labels:
                 added -= labels
                 own = joined.get(kept) or _values(both, taken_from[POSITIONS][kept], labels)
-                if union := _joined_labels(own, _values(both, copy, labels), labels <= fits):
+                if union := joined_columns(own, _values(both, copy, labels), labels <= fits):
                     joined[kept] = union
                 else:
                     lost = labels
@@ -102,9 +101,7 @@ class Supplements:
             lost |= added - fits
             self.unmerged += bool(lost)
             self.lost_columns |= lost
-        for name, numbers in taken_from.items():
-            rows = rows.set_column(rows.column_names.index(name), name, both[name].take(numbers))
-        return _with_values(rows, joined)
+        return _with_values(_with_columns(rows, both, taken_from), joined)
 
 
 def _values(rows: pa.Table, number: int, names: Iterable[str]) -> Values:
@@ -113,11 +110,18 @@ def _values(rows: pa.Table, number: int, names: Iterable[str]) -> Values:
 
 def _with_values(rows: pa.Table, changes: Mapping[int, Values]) -> pa.Table:
     """All the `changes` are to the same columns."""
-    numbers = np.arange(len(rows))
+    if not changes:
+        return rows
+    numbers, changed = np.arange(len(rows)), list(changes.values())
     numbers[list(changes)] = len(rows) + np.arange(len(changes))
-    both = pa.concat_tables([rows, pa.Table.from_pylist(list(changes.values()), rows.schema)])
-    for name in next(iter(changes.values()), ()):
-        rows = rows.set_column(rows.column_names.index(name), name, both[name].take(numbers))
+    both = pa.concat_tables([rows, pa.Table.from_pylist(changed, rows.schema)])
+    return _with_columns(rows, both, dict.fromkeys(changed[0], numbers))
+
+
+def _with_columns(rows: pa.Table, source: pa.Table, taken_from: Mapping[str, Any]) -> pa.Table:
+    """Each named column is replaced by those rows of the `source`'s."""
+    for name, numbers in taken_from.items():
+        rows = rows.set_column(rows.column_names.index(name), name, source[name].take(numbers))
     return rows
 
 
@@ -132,38 +136,5 @@ def _turned_onto(game: Game, copy: Game) -> tuple[int, Game]:
         played = each.moves[: len(each.moves) - each.passes]
         return sorted(each.setup_black), sorted(each.setup_white), played
 
-    turns = enumerate(map(copy.transformed, range(SYMMETRIES)))
-    return next(turn for turn in turns if stones(turn[1]) == stones(game))
-
-
-def _turned_labels(labels: Values, size: int, symmetry: int) -> Values:
-    if not labels.get(POSITIONS):
-        return labels
-    target = index_maps(size)[symmetry]
-    turned: Values = {_MOVES: [target[moves].tolist() for moves in labels[_MOVES]]}
-    if labels[_OWNERS]:
-        owners = np.frombuffer(labels[_OWNERS], np.int8).reshape(-1, size, size)
-        turned[_OWNERS] = transform(owners, symmetry).tobytes()
-    return labels | turned
-
-
-def _joined_labels(own: Values, other: Values, fits: bool) -> Values | None:
-    """The label columns for the positions of both, or `None` if some must be lost.
-
-    A position that both have keeps its `own` label. No value is rounded again.
-    """
-    if set(other[POSITIONS]) <= set(own[POSITIONS]):
-        return own
-    if not fits or any((own[name] is None) != (other[name] is None) for name in own):
-        return None
-    counts = own[POSITIONS] + other[POSITIONS]
-    order = [counts.index(count) for count in sorted(set(counts))]
-
-    def joined(name: str) -> Any:
-        values = own[name] + other[name]
-        if name != _OWNERS:
-            return [values[number] for number in order]
-        points = len(values) // len(counts)
-        return b"".join(values[n * points : (n + 1) * points] for n in order)
-
-    return {name: None if own[name] is None else joined(name) for name in own}
+    wanted, turns = stones(game), chain([copy], map(copy.transformed, range(1, SYMMETRIES)))
+    return next(turn for turn in enumerate(turns) if stones(turn[1]) == wanted)

@@ -19,9 +19,10 @@ import pyarrow.parquet as pq
 from goformer._support.files import StrPath, read_json, replacing, write_json, write_text
 from goformer._support.jobs import Job, files_digest
 from goformer._support.own_files import own_files, remove_own
+from goformer.data.labels import POSITIONS
 from goformer.data.schema import SCHEMA, SPLITS, split_of
 from goformer.data_scripts.columns import conformed, filled_columns, widened
-from goformer.data_scripts.merging import POSITIONS, Supplements
+from goformer.data_scripts.merging import Supplements
 from goformer.data_scripts.packing import pack_split
 from goformer.data_scripts.placing import DATASET_FILES, SHARDS, put_in_place
 from goformer.data_scripts.workspace import COMMITTED, FINISHED, SUPPLEMENTS, claimed_workspace

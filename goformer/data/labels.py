@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from goformer.rules import pass_index
+from goformer.rules.symmetry import index_maps, transform
 
 _MOST_MOVES, _LEAST_PROBABILITY, _OWNER_STEPS = 32, 0.001, 15
 LABEL_COLUMNS = {
@@ -27,6 +28,9 @@ LABEL_COLUMNS = {
     ),
 }
 LABEL_MEANINGS = {name: meaning for name, (_, meaning) in LABEL_COLUMNS.items()}
+POSITIONS, _MOVES, _OWNERS = "label_positions", "label_moves", "label_ownership"
+
+Columns = dict[str, Any]  # the values of `LABEL_COLUMNS` in one row
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Labels:
             chances / chances.sum(axis=1, keepdims=True),
             np.array(row["label_black_win_rate"], np.float32),
             np.array(row["label_black_lead"], np.float32),
-            owners and np.frombuffer(owners, np.int8).reshape(-1, size, size) / _OWNER_STEPS,
+            owners and _owner_steps(owners, size) / _OWNER_STEPS,
         )
 
     def only(self, numbers: np.ndarray) -> "Labels":
@@ -67,7 +71,7 @@ class Labels:
             None if self.ownership is None else self.ownership[numbers],
         )
 
-    def to_columns(self) -> dict[str, Any]:
+    def to_columns(self) -> Columns:
         """Rounded, since few distinct values take little room on disk."""
         moves, shares = [], []
         for chances in self.probabilities:
@@ -84,3 +88,40 @@ class Labels:
             "label_black_lead": self.black_leads.round(1).tolist(),
             "label_ownership": None if owners is None else owners.astype(np.int8).tobytes(),
         }
+
+
+def turned_columns(labels: Columns, size: int, symmetry: int) -> Columns:
+    """The label columns for the same game under a symmetry. No value is rounded again."""
+    if not labels.get(POSITIONS):
+        return labels
+    target = index_maps(size)[symmetry]
+    turned: Columns = {_MOVES: [target[moves].tolist() for moves in labels[_MOVES]]}
+    if labels[_OWNERS]:
+        turned[_OWNERS] = transform(_owner_steps(labels[_OWNERS], size), symmetry).tobytes()
+    return labels | turned
+
+
+def joined_columns(own: Columns, other: Columns, fits: bool) -> Columns | None:
+    """The label columns for the positions of both, or `None` if some must be lost.
+
+    A position that both have keeps its `own` label. No value is rounded again.
+    """
+    if set(other[POSITIONS]) <= set(own[POSITIONS]):
+        return own
+    if not fits or any((own[name] is None) != (other[name] is None) for name in own):
+        return None
+    counts = own[POSITIONS] + other[POSITIONS]
+    order = [counts.index(count) for count in sorted(set(counts))]
+
+    def joined(name: str) -> Any:
+        values = own[name] + other[name]
+        if name != _OWNERS:
+            return [values[number] for number in order]
+        points = len(values) // len(counts)
+        return b"".join(values[n * points : (n + 1) * points] for n in order)
+
+    return {name: None if own[name] is None else joined(name) for name in own}
+
+
+def _owner_steps(stored: bytes, size: int) -> np.ndarray:
+    return np.frombuffer(stored, np.int8).reshape(-1, size, size)
