@@ -3,7 +3,8 @@
 # This makes the second edition from the first, which came from benchmarks/darkforest_plus.py at
 # commit a68931f. The bundled run stopped its second training after 1,800 steps, and its lessons-1
 # to lessons-7 kept the teacher's moves in lost ladders. From plus-12 on it ran on two ranks, each
-# with half of a step's games.
+# with half of a step's games. Its lessons-17 had the teacher in int8, and that and lessons-18 the
+# student too.
 set -euo pipefail
 teacher=${1:?usage: darkforest-plus.sh NETWORK_FILE}
 taught=(--teacher "$teacher,precision=winograd")
@@ -56,5 +57,19 @@ goformer train darkforest-plus --output_dir plus-13 "${wide[@]}" --init_from ./p
   --max_steps 300 --lr_scheduler_type constant_with_warmup --warmup_steps 30 --seed 7
 goformer train darkforest-plus --output_dir plus-14 "${wide[@]}" --init_from ./plus-13 \
   --max_steps 1200 --lr_scheduler_type constant_with_warmup --warmup_steps 20 --seed 8
-goformer train darkforest-plus --output_dir my-darkforest-plus "${wide[@]}" --init_from ./plus-14 \
+goformer train darkforest-plus --output_dir plus-15 "${wide[@]}" --init_from ./plus-14 \
   --max_steps 3700 --max_grad_norm 30 --warmup_steps 20 --seed 9
+
+players=(--student ./plus-15,precision=winograd "${taught[@]}")
+for seed_and_games in 17:1000 18:1000 19:1800 20:900; do
+  seed=${seed_and_games%:*}
+  goformer data lessons human -o "lessons-$seed" "${players[@]}" --size 9 --size 13 \
+    --seed "$seed" --games "${seed_and_games#*:}"
+done
+goformer data lessons human -o ladders-2 "${players[@]}" --games 900 --only-ladders --seed 21
+goformer data label pro -o pro-labelled "${taught[@]}" --positions 12 --split train --games 6000
+goformer data label kgs -o kgs-labelled "${taught[@]}" --positions 12 --split train --games 5000
+goformer data build lessons-{17..20} ladders-2 pro-labelled kgs-labelled -o lessons-g
+goformer train darkforest-plus --dataset lessons-g --output_dir my-darkforest-plus \
+  --per_device_train_batch_size 48 --gradient_accumulation_steps 2 --init_from ./plus-15 \
+  --max_steps 3000 --learning_rate 0.0005 --max_grad_norm 30 --warmup_steps 20 --seed 10
