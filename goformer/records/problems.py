@@ -64,21 +64,13 @@ def right_moves(node: Node) -> list[Node]:
 
 
 def with_right_line(game: Game, trees: Iterator[GameTree]) -> Game:
-    """`answered`, if `game` may be a problem. Only then are `trees` read on, up to its own."""
-    if not _may_be_problem(game):
-        return game
-    tree = next((each for each in trees if each.source == game.source), None)
-    return answered(tree) if tree else game
+    """`game`; but of a problem, a line that is not marked wrong, as far as there is one.
 
-
-def _may_be_problem(game: Game) -> bool:
-    return bool(game.setup_black and game.setup_white and game.moves and not game.result)
-
-
-def answered(tree: GameTree) -> Game:
-    """The main line; but of a problem, a line that is not marked wrong, as far as there is one."""
-    game = tree.game()
-    if not _may_be_problem(game):
+    Only for a problem are `trees` read on, up to its own.
+    """
+    may_be_problem = game.setup_black and game.setup_white and game.moves and not game.result
+    tree = may_be_problem and next((each for each in trees if each.source == game.source), None)
+    if not tree:
         return game
     node = tree.move_nodes()[0].parent or tree.root
     while node.children:

@@ -1,7 +1,7 @@
 import pytest
 
 from goformer import GameTree, RecordError, evaluate
-from goformer.records.problems import answered, problems_in, read_problems
+from goformer.records.problems import problems_in, read_problems, with_right_line
 from goformer.rules import to_vertex
 
 SETUP = "(;SZ[9]AB[ee]AW[ff]C[Find the correct move]{})"
@@ -28,7 +28,8 @@ def test_marks(lines, expected):
     tree = GameTree.from_sgf(SETUP.format(lines))
     (problem,) = problems_in(tree)
     assert answers(problem) == expected and problem.game.turn == "B" and not problem.game.moves
-    assert to_vertex(answered(tree).moves[0].point, 9)[0] == expected[0]
+    learned = with_right_line(tree.game(), iter([tree]))
+    assert to_vertex(learned.moves[0].point, 9)[0] == expected[0]
 
 
 def test_problems_side_by_side_and_those_without_an_answer():
