@@ -70,6 +70,15 @@ goformer data lessons human -o ladders-2 "${players[@]}" --games 900 --only-ladd
 goformer data label pro -o pro-labelled "${taught[@]}" --positions 12 --split train --games 6000
 goformer data label kgs -o kgs-labelled "${taught[@]}" --positions 12 --split train --games 5000
 goformer data build lessons-{17..20} ladders-2 pro-labelled kgs-labelled -o lessons-g
-goformer train darkforest-plus --dataset lessons-g --output_dir my-darkforest-plus \
+goformer train darkforest-plus --dataset lessons-g --output_dir plus-16 \
   --per_device_train_batch_size 48 --gradient_accumulation_steps 2 --init_from ./plus-15 \
   --max_steps 3000 --learning_rate 0.0005 --max_grad_norm 30 --warmup_steps 20 --seed 10
+
+for seed in 22 23; do
+  goformer data lessons human -o "lessons-$seed" --student ./plus-16,precision=winograd \
+    "${taught[@]}" --seed $seed --games 1500
+done
+goformer data build lessons-g lessons-22 lessons-23 -o lessons-h
+goformer train darkforest-plus --dataset lessons-h --output_dir my-darkforest-plus \
+  --per_device_train_batch_size 48 --gradient_accumulation_steps 2 --init_from ./plus-16 \
+  --max_steps 2300 --learning_rate 0.0004 --max_grad_norm 30 --warmup_steps 20 --seed 11
