@@ -190,7 +190,7 @@ class Fates:
         board, stones = line.board, line.board.stones
         unsure = self.doubted & (stones == self._stones)
         unsure &= abs(chain_means(stones, line.ownership)) < _PLAINLY_SURE
-        if not unsure.any():
+        if not unsure.any() and line.game.moves:  # the first move may show that it was wrong
             return None
         best = int(chances.argmax())
         if best != pass_index(board.size):
