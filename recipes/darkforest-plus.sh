@@ -51,8 +51,8 @@ goformer train darkforest-plus --dataset lessons-f --output_dir plus-12 \
   --per_device_train_batch_size 12 --gradient_accumulation_steps 6 \
   --init_from ./plus-11 --max_steps 4000 --learning_rate 0.0007 --warmup_steps 30 --seed 6
 
-wide=(--dataset lessons-f --per_device_train_batch_size 48 --gradient_accumulation_steps 2
-  --learning_rate 0.0008)
+wide_batch=(--per_device_train_batch_size 48 --gradient_accumulation_steps 2)
+wide=(--dataset lessons-f "${wide_batch[@]}" --learning_rate 0.0008)
 goformer train darkforest-plus --output_dir plus-13 "${wide[@]}" --init_from ./plus-12 \
   --max_steps 300 --lr_scheduler_type constant_with_warmup --warmup_steps 30 --seed 7
 goformer train darkforest-plus --output_dir plus-14 "${wide[@]}" --init_from ./plus-13 \
@@ -71,7 +71,7 @@ goformer data label pro -o pro-labelled "${taught[@]}" --positions 12 --split tr
 goformer data label kgs -o kgs-labelled "${taught[@]}" --positions 12 --split train --games 5000
 goformer data build lessons-{17..20} ladders-2 pro-labelled kgs-labelled -o lessons-g
 goformer train darkforest-plus --dataset lessons-g --output_dir plus-16 \
-  --per_device_train_batch_size 48 --gradient_accumulation_steps 2 --init_from ./plus-15 \
+  "${wide_batch[@]}" --init_from ./plus-15 \
   --max_steps 3000 --learning_rate 0.0005 --max_grad_norm 30 --warmup_steps 20 --seed 10
 
 for seed in 22 23; do
@@ -80,5 +80,5 @@ for seed in 22 23; do
 done
 goformer data build lessons-g lessons-22 lessons-23 -o lessons-h
 goformer train darkforest-plus --dataset lessons-h --output_dir my-darkforest-plus \
-  --per_device_train_batch_size 48 --gradient_accumulation_steps 2 --init_from ./plus-16 \
+  "${wide_batch[@]}" --init_from ./plus-16 \
   --max_steps 2300 --learning_rate 0.0004 --max_grad_norm 30 --warmup_steps 20 --seed 11

@@ -69,7 +69,9 @@ def with_right_line(game: Game, trees: Iterator[GameTree]) -> Game:
     Only for a problem are `trees` read on, up to its own.
     """
     may_be_problem = game.setup_black and game.setup_white and game.moves and not game.result
-    tree = may_be_problem and next((each for each in trees if each.source == game.source), None)
+    if not may_be_problem:
+        return game
+    tree = next((each for each in trees if each.source == game.source), None)
     if not tree:
         return game
     node = tree.move_nodes()[0].parent or tree.root
