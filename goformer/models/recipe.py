@@ -151,6 +151,13 @@ class Recipe(ABC):
         return config
 
 
+@dataclass(kw_only=True)
+class TurningRecipe(Recipe, ABC):
+    """One whose collator shows each board under a random symmetry."""
+
+    keep_orientation: bool = option(False, "Never turn the boards: learn where people start.")
+
+
 def _check_setting(name: str, value: object) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"{name} must be finite")

@@ -21,7 +21,7 @@ from goformer.models.common.positions import (
     is_evaluating,
     sample_moves,
 )
-from goformer.models.recipe import Batch, Collator, Moves, Recipe, option
+from goformer.models.recipe import Batch, Collator, Moves, TurningRecipe, option
 from goformer.records import Game
 from goformer.rules import pass_index
 from goformer.rules.symmetry import SYMMETRIES, index_maps, transform
@@ -41,16 +41,18 @@ class JudgingCollator(Augmenting):
         positions_per_game: the most that one game gives.
         augment: draw other positions each time, under a random symmetry.
         player: learn only the moves that this player made, and no labels.
+        keep_orientation: use no symmetry, even with `augment`.
     """
 
     feature_extractor: JudgingExtractor
     positions_per_game: int = 16
     augment: bool = True
     player: str | None = None
+    keep_orientation: bool = False
 
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
         rng, by_size = batch_generator(self.augment), defaultdict(list)
-        turns = self.augment and not is_evaluating()
+        turns = self.augment and not self.keep_orientation and not is_evaluating()
         for example in examples:
             game = as_game(example)
             labels = None if self.player or game is example else Labels.from_row(example)  # type: ignore[arg-type]
@@ -93,7 +95,7 @@ class JudgingCollator(Augmenting):
 
 
 @dataclass(kw_only=True)
-class JudgingRecipe(Recipe):
+class JudgingRecipe(TurningRecipe):
     uses_muon = True
     judging_overrides = "judges=true"
 
@@ -107,7 +109,13 @@ class JudgingRecipe(Recipe):
         return None
 
     def collator(self, model: PreTrainedModel, augment: bool) -> Collator:
-        return JudgingCollator(self.processor(model), self.positions_per_game, augment, self.player)
+        return JudgingCollator(
+            self.processor(model),
+            self.positions_per_game,
+            augment,
+            self.player,
+            self.keep_orientation,
+        )
 
     def predicted_moves(self, batch: Batch, outputs: Any) -> Moves:
         return outputs.logits, batch["labels"]

@@ -33,6 +33,7 @@ class DarkforestCollator(Augmenting):
         num_moves: the model's k.
         augment: draw other positions each time, each under a random symmetry.
         player: learn only from this player's turns, and not from a teacher.
+        keep_orientation: use no symmetry, even with `augment`.
     """
 
     feature_extractor: DarkforestFeatureExtractor = field(
@@ -42,6 +43,7 @@ class DarkforestCollator(Augmenting):
     positions_per_game: int = 8
     augment: bool = True
     player: str | None = None
+    keep_orientation: bool = False
 
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
         rng, planes, labels, chances = batch_generator(self.augment), [], [], []
@@ -55,7 +57,7 @@ class DarkforestCollator(Augmenting):
                 numbers or sample_moves(game, self.positions_per_game, rng, self.player) or [0]
             )
             columns = extra_columns(example)
-            turns = augments and can_turn(columns, game)
+            turns = augments and not self.keep_orientation and can_turn(columns, game)
             skip = pass_index(game.size)
             points = np.array([*(move.point for move in game.moves), *[skip] * self.num_moves])
             for number, seen in zip(

@@ -15,12 +15,12 @@ from goformer.models.darkforest import (
 )
 from goformer.models.darkforest.configuration_darkforest import PRESETS
 from goformer.models.darkforest.ranks import common_levels
-from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option
+from goformer.models.recipe import Batch, Collator, Moves, TurningRecipe, labelled_moves, option
 from goformer.records import Game
 
 
 @dataclass(kw_only=True)
-class DarkforestRecipe(Recipe):
+class DarkforestRecipe(TurningRecipe):
     kind = "darkforest"
     defaults: ClassVar[dict[str, Any]] = {
         "learning_rate": 6e-3,
@@ -71,6 +71,7 @@ class DarkforestRecipe(Recipe):
             positions_per_game=self.positions_per_game,
             augment=augment,
             player=self.player,
+            keep_orientation=self.keep_orientation,
         )
 
     def predicted_moves(self, batch: Batch, outputs: Any) -> Moves:

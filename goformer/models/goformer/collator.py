@@ -64,6 +64,7 @@ class GoFormerCollator(Augmenting):
             ranks differ, one side is drawn, and only its moves are learned. With `augment`, a tenth
             of the games go without the token, so that the model also plays without one.
         tokenizer: has those tokens, as `<5k>` or `<column=value>`.
+        keep_orientation: use no symmetry, even with `augment`.
     """
 
     augment: bool = True
@@ -76,6 +77,7 @@ class GoFormerCollator(Augmenting):
     positions_per_game: int | None = None
     condition: str | None = None
     tokenizer: Any = None
+    keep_orientation: bool = False
 
     def __post_init__(self) -> None:
         added = self.tokenizer.get_added_vocab() if self.tokenizer is not None else {}
@@ -85,13 +87,14 @@ class GoFormerCollator(Augmenting):
 
     def __call__(self, examples: Sequence[Game | Mapping[str, Any]]) -> dict[str, Any]:
         taught = [self._labels(example) for example in examples]
-        turns = self.augment and not is_evaluating()
+        augments = self.augment and not is_evaluating()
         rows, extras = [], []
         for example, labels in zip(examples, taught, strict=True):
             game, columns = self._accepted(as_game(example)), extra_columns(example)
+            turns = augments and not self.keep_orientation
             # torch's generator is the one that Trainer saves and restores.
             symmetry = int(torch.randint(SYMMETRIES, ())) * can_turn(columns, game) if turns else 0
-            rows.append(self._row(example, game, symmetry, turns, labels, any(taught)))
+            rows.append(self._row(example, game, symmetry, augments, labels, any(taught)))
             extras.append(turned(columns, game, symmetry))
         batch = extra_inputs(extras)
         for name in rows[0]:

@@ -15,7 +15,7 @@ from goformer.models.goformer import GoFormerCollator, GoFormerConfig, GoFormerF
 from goformer.models.goformer.conditioning import RANK, add_condition
 from goformer.models.goformer.grafting import graft
 from goformer.models.loading import load_model
-from goformer.models.recipe import Batch, Collator, Moves, Recipe, labelled_moves, option
+from goformer.models.recipe import Batch, Collator, Moves, TurningRecipe, labelled_moves, option
 from goformer.records import Game
 from goformer.tokenizer.vocabulary import END_ID, PAD_ID, START_ID, TOKENS
 
@@ -27,7 +27,7 @@ _SPECIAL_IDS = {"bos_token_id": START_ID, "eos_token_id": END_ID, "pad_token_id"
 
 
 @dataclass(kw_only=True)
-class GoFormerRecipe(Recipe, ColumnReader):
+class GoFormerRecipe(TurningRecipe, ColumnReader):
     kind = "goformer"
     defaults: ClassVar[dict[str, Any]] = {
         "learning_rate": 4e-3,
@@ -130,6 +130,7 @@ class GoFormerRecipe(Recipe, ColumnReader):
             positions_per_game=self.positions_per_game if has_board_head else None,
             condition=getattr(model.config, "condition", None),
             tokenizer=self.processor(model),
+            keep_orientation=self.keep_orientation,
         )
 
     def predicted_moves(self, batch: Batch, outputs: Any) -> Moves:

@@ -1,10 +1,12 @@
 """Training a network of KataGo's shape, most often from one of its files."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from transformers import PreTrainedModel
 
+from goformer.errors import GoformerError
 from goformer.models.common.distilling import JudgingRecipe
 from goformer.models.katago import KataGoConfig, KataGoModel
 
@@ -19,3 +21,12 @@ class KataGoRecipe(JudgingRecipe):
     def new_model(self, board_size: int) -> PreTrainedModel:
         width = self.configured(KataGoConfig(judges=False)).hidden_size  # which the blocks follow
         return KataGoModel(self.configured(KataGoConfig(hidden_size=width, judges=False)))
+
+    def reshaped(self, model: PreTrainedModel) -> PreTrainedModel:
+        """It can only give up its judgement, which then need not be held."""
+        config = self.configured(deepcopy(model.config))
+        if config.to_dict() != model.config.to_dict() | {"judges": False}:
+            raise GoformerError("a katago model keeps its shape: only judges=false can be set")
+        unheld = KataGoModel(config)
+        unheld.load_state_dict(model.state_dict())
+        return unheld

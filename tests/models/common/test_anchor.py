@@ -100,6 +100,22 @@ def test_heads_that_never_learned_do_not_judge(kind, dataset, labelled, tmp_path
     assert "does not judge" not in (taught / "README.md").read_text()
 
 
+@pytest.mark.parametrize("kind", ["darkforest-plus", "katago"])
+def test_a_judge_can_give_up_judging_and_keep_its_moves(kind, dataset, tmp_path):
+    start = saved_judge(kind, tmp_path / "start")
+    options = QUICK | {"max_steps": 1, "learning_rate": 0.0, "config_overrides": "judges=false"}
+    train(kind, dataset, tmp_path / "out", init_from=tmp_path / "start", **options)
+    tuned = load_model(tmp_path / "out")
+    assert tuned.config.judges is False
+    torch.testing.assert_close(tuned.state_dict(), start.state_dict())
+
+
+def test_a_katago_network_changes_no_other_setting(tmp_path):
+    recipe = recipe_class("katago")(config_overrides="judges=false,hidden_size=64")
+    with pytest.raises(goformer.GoformerError, match="only judges=false"):
+        recipe.reshaped(saved_judge("katago", tmp_path))
+
+
 def test_a_resumed_run_remembers_that_it_was_taught(dataset, labelled, tmp_path):
     parts = [load_splits(name)["train"].select(range(2)) for name in (labelled, dataset)]
     options = QUICK | SMALL["darkforest-plus"] | {"train_sampling_strategy": "sequential"}

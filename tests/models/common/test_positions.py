@@ -11,6 +11,7 @@ from goformer import (
     DarkforestCollator,
     DarkforestConfig,
     DarkforestModel,
+    Game,
     GoFormerCollator,
     load_player,
     register,
@@ -19,6 +20,7 @@ from goformer import (
 from goformer.data.labels import Labels
 from goformer.data.schema import to_row
 from goformer.models.goformer.recipe import GoFormerRecipe
+from goformer.training.run import recipe_class
 
 GAME = replace(random_game(5, 14, seed=3, handicap=2), result="W+R", white="Ann")
 PLAYED = [move.point for move in GAME.moves]
@@ -49,6 +51,24 @@ def test_a_teacher_of_the_played_moves_gives_their_loss_under_every_symmetry(kin
     del batch["teacher_probabilities"]
     torch.testing.assert_close(taught, model(**batch).loss)
     assert abs(other.loss - taught) > 1e-3
+
+
+@pytest.mark.parametrize("kind", ["goformer", "darkforest", "darkforest-plus", "katago"])
+def test_a_kept_orientation_teaches_only_the_point_that_was_played(kind):
+    register()
+    torch.manual_seed(0)
+    game = Game(size=5).play("B1")
+
+    def targets(**options):
+        recipe = recipe_class(kind)(**options)
+        return recipe.collator(recipe.new_model(5), augment=True)([game] * 20)["labels"].unique(
+            dim=0
+        )
+
+    recipe = recipe_class(kind)()
+    as_played = recipe.collator(recipe.new_model(5), augment=False)([game])["labels"]
+    assert torch.equal(targets(keep_orientation=True), as_played)
+    assert len(targets()) > 4
 
 
 def test_only_labelled_positions_are_learned_and_darkforest_skips_passes():
