@@ -42,7 +42,8 @@ def test_onnxruntime_and_torch_agree(model, tmp_path):
 
 
 def test_added_blocks_and_channels_start_silent_and_can_learn(model):
-    grown = DarkforestPlusRecipe(config_overrides="num_blocks=5,hidden_size=24").reshaped(model)
+    larger = "num_blocks=5,hidden_size=24,head_size=40"
+    grown = DarkforestPlusRecipe(config_overrides=larger).reshaped(model)
     games = [random_game(9, 20, seed=0)]
     assert len(grown.blocks) == 5
     before, after = (vars(load_player(each).evaluate(games)) for each in (model, grown))
@@ -50,10 +51,12 @@ def test_added_blocks_and_channels_start_silent_and_can_learn(model):
         assert after[name] == pytest.approx(values, abs=1e-4)
     grown(**JudgingCollator(DarkforestPlusFeatureExtractor())(games)).loss.backward()
     assert grown.head.weight.grad[:, model.config.hidden_size :].any()
+    assert grown.points_out.weight.grad[:, model.config.head_size :].any()
+    assert grown.board_out.weight.grad[:, 2 * model.config.head_size :].any()
 
 
-@pytest.mark.parametrize("change", ["hidden_size=2", "num_blocks=1", "head_size=99"])
-def test_it_cannot_shrink_or_change_its_heads(model, change):
+@pytest.mark.parametrize("change", ["hidden_size=2", "num_blocks=1", "head_size=2"])
+def test_it_cannot_shrink(model, change):
     with pytest.raises(goformer.GoformerError, match="only grow"):
         DarkforestPlusRecipe(config_overrides=change).reshaped(model)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
+from torch.nn.functional import pad
 from transformers import PreTrainedModel
 
 from goformer.errors import GoformerError
@@ -19,6 +20,7 @@ from goformer.records import Game
 # Blocks and channels. `small` is the largest that may be bundled.
 _PRESETS = {"cpu": (6, 48), "small": (10, 96), "base": (20, 192)}
 _GAMES_TO_WAKE = 100
+_ADDED_HEAD_GAIN = 0.1  # a trained trunk is loud, and added units would drown the trained ones
 
 
 @dataclass(kw_only=True)
@@ -50,14 +52,20 @@ class DarkforestPlusRecipe(JudgingRecipe):
         """Added blocks and channels start silent, so it plays as it did."""
         grown = DarkforestPlusModel(self.configured(deepcopy(model.config)))
         old, new = model.state_dict(), grown.state_dict()
-        width, added = model.config.hidden_size, grown.config.hidden_size - model.config.hidden_size
-        if old.keys() - new.keys() or added < 0 or grown.config.head_size != model.config.head_size:
-            raise GoformerError("darkforest-plus can only grow, in num_blocks and hidden_size")
-        # The trunk's channels are only the first of this layer's inputs.
-        trunk, rest = old["summary.weight"].tensor_split([width], dim=1)
-        old["summary.weight"] = torch.cat([trunk, trunk.new_zeros(len(trunk), added), rest], dim=1)
+        width, head = model.config.hidden_size, model.config.head_size
+        more_width, more_head = grown.config.hidden_size - width, grown.config.head_size - head
+        if old.keys() - new.keys() or min(more_width, more_head) < 0:
+            raise GoformerError(
+                "darkforest-plus can only grow, in num_blocks, hidden_size and head_size"
+            )
+        # This layer reads three things side by side, and the first two grow.
+        trunk, peaks, settings = old["summary.weight"].tensor_split([width, width + head], dim=1)
+        parts = pad(trunk, (0, more_width)), pad(peaks, (0, more_head)), settings
+        old["summary.weight"] = torch.cat(parts, dim=1)
         for name, weight in new.items():
             if name in old:
+                if name.startswith(("head.", "summary.")):
+                    weight *= _ADDED_HEAD_GAIN
                 shared = tuple(map(slice, old[name].shape))
                 weight[shared[:1]] = 0
                 weight[shared] = old[name]
