@@ -102,7 +102,7 @@ def test_a_setting_that_the_engine_would_ignore_is_refused(tmp_path, given):
 
 
 def test_a_search_is_kept_as_labels_beside_the_result(tmp_path):
-    self_play(tmp_path / "d", games=3, size=5, engine="darkforest-plus", visits=4, workers=1)
+    self_play(tmp_path / "d", games=12, size=5, engine="darkforest-plus", visits=4, workers=1)
     at_the_end = []  # before it, the network may misjudge so small a board
     for row in read_rows(tmp_path / "d"):
         game, labels = from_row(row), Labels.from_row(row)
