@@ -156,9 +156,8 @@ def match(given: argparse.Namespace) -> None:
             for _ in range(30):
                 position = position.play(seated.choose(position))
             print(f"{name}: {(time.perf_counter() - started) / 30:.3f} s a move")
-    (score,) = run_match(
-        *players, given.output, games=given.games, size=size, komi=komi, workers=given.workers
-    ).pairings
+    terms = {"games": given.games, "size": size, "komi": komi, "seed": given.seed}
+    (score,) = run_match(*players, given.output, workers=given.workers, **terms).pairings
     low, high = score.interval
     print(f"{score.wins} wins and {score.draws} draws of {score.games} ({low:.0%}–{high:.0%})")
 
@@ -175,6 +174,7 @@ def main() -> None:
     options.add_argument("--output", type=Path, default=Path("katago-match"))
     options.add_argument("--seconds", type=float, default=0.1)
     options.add_argument("--games", type=int, default=100)
+    options.add_argument("--seed", type=int, default=0, help="for the openings")
     options.add_argument("--positions", type=int, default=400, help="for speed")
     options.add_argument("--no-int8", action="store_true", help="as for a transformer")
     given = options.parse_args()

@@ -7,6 +7,7 @@ Pachi finds its patterns through the variable DATA_DIR.
 
 import json
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,8 @@ def time_moves(player: Player, times: list[float], rival: list[float] | None = N
         return move
 
     player.choose = timed  # type: ignore[method-assign]
+    # A network's own batches would go round `choose`.
+    player.choose_together = partial(Player.choose_together, player)  # type: ignore[method-assign]
 
 
 def play(name: str, size: int, effort: str, number: int) -> dict[str, Any]:

@@ -2,9 +2,9 @@
 # Needs the datasets `pro` and `kgs`, and a KataGo network file, such as g170's b10c128.
 # This makes the second edition from the first, which came from benchmarks/darkforest_plus.py at
 # commit a68931f. The bundled run stopped its second training after 1,800 steps, and its lessons-1
-# to lessons-7 kept the teacher's moves in lost ladders. From plus-12 on it ran on two ranks, each
-# with half of a step's games. Its lessons-17 had the teacher in int8, and that and lessons-18 the
-# student too.
+# to lessons-7 kept the teacher's moves in lost ladders. It trained plus-12 to plus-16, and the last,
+# on two ranks, each with half of a step's games. Its lessons-17 had the teacher in int8, and that
+# and lessons-18 the student too.
 set -euo pipefail
 teacher=${1:?usage: darkforest-plus.sh NETWORK_FILE}
 taught=(--teacher "$teacher,precision=winograd")
@@ -79,6 +79,37 @@ for seed in 22 23; do
     "${taught[@]}" --seed $seed --games 1500
 done
 goformer data build lessons-g lessons-22 lessons-23 -o lessons-h
-goformer train darkforest-plus --dataset lessons-h --output_dir my-darkforest-plus \
+goformer train darkforest-plus --dataset lessons-h --output_dir plus-17 \
   "${wide_batch[@]}" --init_from ./plus-16 \
   --max_steps 2300 --learning_rate 0.0004 --max_grad_norm 30 --warmup_steps 20 --seed 11
+
+taught=(--teacher "$teacher,precision=int8")
+players=(--student ./plus-17,precision=int8 "${taught[@]}")
+for seed in 24 25 26; do
+  goformer data lessons human -o "lessons-$seed" "${players[@]}" --seed $seed --games 1500
+done
+goformer data lessons human -o lessons-27 "${players[@]}" --seed 27 --games 1500 --size 9 --size 13
+goformer data label human -o human-labelled "${taught[@]}" --positions 9 --split train \
+  --games 16000 --seed 1
+goformer data build lessons-{24..27} human-labelled -o lessons-i
+goformer train darkforest-plus --dataset lessons-i --output_dir plus-18 \
+  "${wide_batch[@]}" --init_from ./plus-17 \
+  --max_steps 3800 --learning_rate 0.0004 --max_grad_norm 30 --warmup_steps 20 --seed 12
+
+players=(--student ./plus-18,precision=int8 "${taught[@]}")
+for seed in 31 32; do
+  goformer data lessons human -o "lessons-$seed" "${players[@]}" --seed $seed --games 2000
+done
+goformer data lessons human -o ladders-3 "${players[@]}" --games 900 --only-ladders --seed 33
+goformer data lessons human -o lessons-34 "${players[@]}" --seed 34 --games 1500 --size 9 --size 13
+goformer data lessons human -o lessons-35 "${players[@]}" --seed 35 --games 2000 --size 13
+goformer match ./plus-18,resign=0.01 ./plus-17,resign=0.01 --games 1000 --size 19 -o match-1
+goformer match ./plus-18,resign=0.01 darkforest-plus@1,resign=0.01 --games 300 --size 19 -o match-2
+goformer data build match-{1,2}/games -o own
+goformer data label own -o own-labelled "${taught[@]}" --positions 48
+goformer data label kgs -o kgs-labelled-2 "${taught[@]}" --positions 15 --split train \
+  --games 18000 --seed 2
+goformer data build lessons-{31,32,34,35} ladders-3 own-labelled kgs-labelled-2 lessons-i -o lessons-j
+goformer train darkforest-plus --dataset lessons-j --output_dir my-darkforest-plus \
+  "${wide_batch[@]}" --init_from ./plus-18 --config_overrides num_blocks=12,head_size=48 \
+  --max_steps 5000 --learning_rate 0.0005 --max_grad_norm 30 --warmup_steps 60 --seed 13

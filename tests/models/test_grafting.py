@@ -56,7 +56,8 @@ def test_training_saves_the_new_shape_and_the_donors_credits(labelled, tmp_path)
         goformer.train("goformer", labelled, tmp_path, config_overrides=overrides, **options)
     overrides += ",num_board_blocks=1,judges=true"
     goformer.train("goformer", labelled, tmp_path, config_overrides=overrides, **options)
-    assert len(goformer.load_model(tmp_path).board_head.blocks) == 10
+    donor = goformer.load_model("darkforest-plus")
+    assert len(goformer.load_model(tmp_path).board_head.blocks) == len(donor.blocks) > 1
     assert set(inherited_credits(str(tmp_path))) > set(inherited_credits("darkforest-plus"))
 
 

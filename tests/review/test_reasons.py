@@ -95,11 +95,14 @@ def test_a_ladder_is_one_mistake_with_its_total(name, moves, words):
     review = review_game(
         Game.from_sgf((REPORTS / f"ladder_{name}.sgf").read_bytes()), progress=False
     )
-    (mistake,) = review.mistakes
+    mistake, *others = review.mistakes
+    # The first atari is not the best move: b28c512 says that it loses a point.
+    assert all(other.moves == (1,) and other.points_lost < 2 for other in others)
     assert (mistake.reason, mistake.moves) == ("ladder", tuple(moves))
     assert mistake.explanation.startswith(words) and "total of 6 moves" in mistake.explanation
     assert mistake.points_lost == pytest.approx(sum(review.losses[n - 1] for n in moves))
-    assert sum(sum(row.bands.values()) for row in review.summary if row.phase == "game") == 1
+    counted = sum(sum(row.bands.values()) for row in review.summary if row.phase == "game")
+    assert counted == 1 + len(others)
     review.game.upto(mistake.move).play(*mistake.punishment)
 
 
