@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -57,6 +58,16 @@ def test_an_adapter_loads_from_the_hub(adapter, hub):
     api.create_repo("ann/adapter")
     api.upload_folder(repo_id="ann/adapter", folder_path=adapter, ignore_patterns="README.md")
     assert chances("ann/adapter") == pytest.approx(chances(adapter))
+
+
+def test_a_pushed_adapter_is_merged_and_shows_no_local_folder(adapter, hub):
+    from huggingface_hub import snapshot_download
+
+    goformer.push(adapter, "ann/merged", token=TOKEN)
+    assert chances("ann/merged") == pytest.approx(chances(adapter))
+    sent = b"".join(file.read_bytes() for file in Path(snapshot_download("ann/merged")).iterdir())
+    for folder in adapter, goformer.checkpoint("goformer-19"):
+        assert str(folder).encode() not in sent
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import torch
 from datasets import load_dataset
+from peft import LoraConfig, get_peft_model
 
 import goformer
 from goformer.data.labels import Labels
@@ -39,6 +41,7 @@ TAUGHT_CHECKPOINTS = {
     "goformer-plus": ("goformer", {"config_overrides": BOARD_HEAD}),
     "darkforest-plus": ("darkforest-plus", {"config_overrides": "num_blocks=1,hidden_size=8"}),
     "staged-ising": ("staged-ising", {}),
+    "katago": ("katago", {"config_overrides": "hidden_size=6,value_hidden_size=4"}),
 }
 
 
@@ -96,6 +99,26 @@ def write_checkpoints():
     return outputs
 
 
+def adapter_output(folder):
+    game = goformer.Game().play("Q16", "D4", "R4")
+    return goformer.load_player(str(folder)).policy.probabilities([game])[0]
+
+
+def write_adapters():
+    """Their bases are bundled, so they also hold each released edition to its weights."""
+    outputs = {}
+    for base in "darkforest-plus", "goformer-plus":
+        folder = Path("adapters", base)
+        torch.manual_seed(0)
+        settings = LoraConfig(r=1, lora_alpha=0.1, init_lora_weights=False)
+        get_peft_model(goformer.load_model(base), settings).save_pretrained(folder)
+        (folder / "README.md").unlink()  # it and the config have a path of this computer
+        config, installed = folder / "adapter_config.json", Path(goformer.__file__).parents[1]
+        config.write_text(config.read_text().replace(str(installed), "/site-packages"))
+        outputs[base] = np.round(adapter_output(folder).astype(float), 7).tolist()
+    return outputs
+
+
 def write_match():
     return asdict(goformer.run_match("random", "patterns", "match", games=4, **SMALL))
 
@@ -114,8 +137,8 @@ def save(name, entries):
 def freeze(folder):
     (folder / "expected").mkdir(parents=True)
     with contextlib.chdir(folder):  # so that no card or setting holds a path of this computer
-        writers = write_dataset, write_labelled, write_checkpoints, write_match, write_comparison
-        for write in writers:
+        writers = write_dataset, write_labelled, write_checkpoints, write_adapters
+        for write in *writers, write_match, write_comparison:
             save(write.__name__.removeprefix("write_"), write())
     for lock in folder.rglob(".lock"):
         lock.unlink()

@@ -61,6 +61,13 @@ def test_the_checkpoints_give_the_same_output(expected):
         assert output.tolist() == pytest.approx(recorded, rel=1e-3, abs=1e-6), name
 
 
+@pytest.mark.parametrize("expected", releases_with("expected/adapters.json"), indirect=True)
+def test_the_adapters_of_bundled_models_give_the_same_output(expected):
+    for name, recorded in expected("adapters").items():
+        output = FREEZE["adapter_output"](Path("adapters", name))
+        assert output.tolist() == pytest.approx(recorded, rel=1e-3, abs=1e-6), name
+
+
 def test_a_checkpoint_trains_on_with_the_dataset(expected):
     start = "checkpoints/goformer"
     goformer.train("goformer", "dataset", "tuned", init_from=start, max_steps=2, max_eval_games=1)
