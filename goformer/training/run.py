@@ -102,7 +102,8 @@ def train(
         if is_main:
             rows, needed = data.held_out("test", size) if data else [], get_kind(recipe).scored_on
             if games := [row for row in rows if row.get(needed)]:
-                metrics = evaluate(load_model(staging), games, player=chosen.player, progress=False)
+                saved, shown = load_model(staging), not arguments.disable_tqdm
+                metrics = evaluate(saved, games, player=chosen.player, progress=shown)
             write_text(staging / "README.md", card(metrics))
             output.publish(folder)
     if repo_id and is_main:

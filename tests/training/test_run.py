@@ -255,3 +255,10 @@ def test_a_model_that_starts_from_a_checkpoint_keeps_its_credits(dataset, tmp_pa
     train("patterns", dataset, first, init_from="patterns", max_steps=1, **QUICK)
     train("patterns", dataset, second, init_from=first / "checkpoint-1", max_steps=1, **QUICK)
     assert set(inherited_credits(str(second))) > set(inherited_credits("patterns")) > set()
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_scoring_for_the_card_shows_its_progress(dataset, tmp_path, capsys, quiet):
+    """A large network takes minutes over it, after the training's own bar is full."""
+    train("patterns", dataset, tmp_path, max_steps=1, max_eval_games=1, disable_tqdm=quiet)
+    assert (" games/s" in capsys.readouterr().err) != quiet
