@@ -11,9 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import torch
 from datasets import load_dataset
-from peft import LoraConfig, get_peft_model
 
 import goformer
 from goformer.data.labels import Labels
@@ -106,6 +104,9 @@ def adapter_output(folder):
 
 def write_adapters():
     """Their bases are bundled, so they also hold each released edition to its weights."""
+    import torch
+    from peft import LoraConfig, get_peft_model
+
     outputs = {}
     for base in "darkforest-plus", "goformer-plus":
         folder = Path("adapters", base)
